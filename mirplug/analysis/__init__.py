@@ -1,0 +1,1 @@
+"""From one file or folder to its samples."""

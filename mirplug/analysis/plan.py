@@ -1,0 +1,67 @@
+"""The steps of a recipe that come before learning, each with its cache key."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from mirplug.analysis.reading import reader_for
+from mirplug.interfaces.component import Component
+from mirplug.interfaces.stages import Featurizer, PairFunction, Reader, Segmenter
+from mirplug.interfaces.task import Task
+from mirplug.plugins.fingerprint import code_digest, digest, fingerprint
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Plan:
+    task: Task
+    readers: tuple[Reader, ...] = ()
+    """Preferred to the installed readers for their suffixes."""
+    segmenter: Segmenter | None = None
+    featurizers: tuple[Featurizer, ...] = ()
+    """Each after those that it needs."""
+    pair_functions: tuple[PairFunction, ...] = ()
+
+    def reader_for(self, path: Path) -> Reader:
+        return reader_for(path, self.readers)
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        """The names of all that the featurizers provide."""
+        return tuple(name for featurizer in self.featurizers for name in featurizer.provides)
+
+    @cached_property
+    def needed(self) -> tuple[str, ...]:
+        """The voice features that a later step reads."""
+        later = [self.task, *filter(None, [self.segmenter]), *self.pair_functions]
+        return tuple(dict.fromkeys(name for step in later for name in step.requires))
+
+    @cached_property
+    def steps(self) -> list[tuple[Featurizer, str]]:
+        """Each featurizer with a key that changes when it, or anything that it reads, does."""
+        steps: list[tuple[Featurizer, str]] = []
+        for featurizer in self.featurizers:
+            steps.append((featurizer, self._key(featurizer, steps)))
+        return steps
+
+    @cached_property
+    def measures_key(self) -> str:
+        return self._key(self.segmenter, self.steps) if self.segmenter else ""
+
+    def pair_key(self, function: PairFunction) -> str:
+        return digest(self._key(function, self.steps), self.measures_key)
+
+    @cached_property
+    def key(self) -> str:
+        """Changes whenever the samples of an unchanged item might."""
+        pairs = [self.pair_key(function) for function in self.pair_functions]
+        return digest(fingerprint(self.task), [key for _, key in self.steps], pairs)
+
+    def _key(self, component: Component, steps: list[tuple[Featurizer, str]]) -> str:
+        upstream = [key for step, key in steps if set(step.provides) & set(component.requires)]
+        return digest(fingerprint(component), upstream, self._voices_key)
+
+    @cached_property
+    def _voices_key(self) -> str:
+        """Tasks that inherit one `voices` share their features, whatever their parameters."""
+        owner = next(kind for kind in type(self.task).__mro__ if "voices" in vars(kind))
+        return code_digest(owner)

@@ -1,0 +1,28 @@
+"""The error that users see, and the wording that such errors share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from pathlib import Path
+
+
+class InputError(Exception):
+    """Something the user can put right. The message says where, what, and what to do."""
+
+
+class ComponentError(InputError):
+    """A component broke its interface."""
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """Return a sentence that offers the nearest of `known`, or all of them if none is near."""
+    names = {name.casefold(): name for name in sorted(known)}
+    if near := get_close_matches(word.casefold(), names, n=1):
+        return f'Did you mean "{names[near[0]]}"?'
+    return f"Choose from: {', '.join(names.values())}." if names else "There is none to choose."
+
+
+def refuse_oversize(path: Path, *, megabytes: int) -> None:
+    """Refuse a file past its format's limit before any of it is read."""
+    size = path.stat().st_size / 1e6
+    if size > megabytes:
+        raise InputError(f"{path}: {size:,.0f} MB is past the limit of {megabytes:,} MB.")

@@ -1,0 +1,30 @@
+"""What all kinds of component share."""
+
+import re
+from abc import ABC
+from typing import ClassVar
+
+
+class Component(ABC):  # noqa: B024 (each kind adds its own abstract method)
+    """A frozen, keyword-only dataclass, whose fields are the parameters of its recipe block.
+
+    The string under a field documents it. A field whose type is a kind of component takes a
+    nested block. A `ValueError` from `__post_init__` reaches the user with the recipe's line.
+    """
+
+    kind: ClassVar[str]
+
+    @property
+    def requires(self) -> tuple[str, ...]:
+        """The features it reads. Override with a class variable, or a property if they vary."""
+        return ()
+
+    @property
+    def provides(self) -> tuple[str, ...]:
+        """The features it makes. Override like `requires`."""
+        return ()
+
+    @classmethod
+    def default_name(cls) -> str:
+        """The class name in snake case, used where no catalogue entry names the component."""
+        return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__).lower()

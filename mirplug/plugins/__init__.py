@@ -1,0 +1,1 @@
+"""Finding components, and telling one version of them from another."""

@@ -1,0 +1,51 @@
+"""How a plugin announces its components without importing them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import pluggy
+
+API_VERSION = 1
+KINDS = (
+    "task",
+    "dataset",
+    "reader",
+    "segmenter",
+    "featurizer",
+    "pair_function",
+    "transform",
+    "classifier",
+    "section",
+)
+
+hookimpl = pluggy.HookimplMarker("mirplug")
+
+
+@dataclass(frozen=True)
+class Entry:
+    kind: str
+    """One of `KINDS`, or "recipe"."""
+    name: str
+    summary: str
+    target: str
+    """"module:Class", or a recipe's path."""
+    suffixes: tuple[str, ...] = ()
+    """For a reader: the same as its class's, so that it is chosen without being imported."""
+    extra: str = ""
+    """What to `pip install` when importing the target fails for want of a library."""
+
+
+def recipes_in(folder: Path) -> list[Entry]:
+    """Return an entry for each recipe in a folder, summarised by its opening comment."""
+    entries = []
+    for path in sorted(folder.glob("*.yaml")):
+        opening = path.read_text(encoding="utf-8").partition("\n")[0]
+        summary = opening.lstrip("# ") if opening.startswith("#") else ""
+        entries.append(Entry("recipe", path.stem, summary, str(path)))
+    return entries
+
+
+@pluggy.HookspecMarker("mirplug")
+def mirplug_components() -> list[Entry]:
+    """List a plugin's components and recipes. The module also sets `MIRPLUG_API`."""
+    raise NotImplementedError

@@ -1,0 +1,46 @@
+"""The parts of a report. All text in them is shown as text, never as markup."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Text:
+    text: str
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A table. Columns of numbers and percentages are set flush right."""
+
+    header: Sequence[str]
+    rows: Sequence[Sequence[object]]
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class Chart:
+    """A figure, as `mirplug.chart` draws it."""
+
+    svg: bytes
+    caption: str
+    width: float
+    """Inches. A chart too wide to be read on a phone scrolls sideways."""
+
+
+@dataclass(frozen=True)
+class Sound:
+    mp3: bytes
+    caption: str
+
+
+@dataclass(frozen=True)
+class Section:
+    """A heading with its content. One inside another folds away, unless it is `opened`."""
+
+    title: str
+    parts: Sequence["Text | Grid | Chart | Sound | Section"]
+    opened: bool = False
+
+
+Part = Text | Grid | Chart | Sound | Section

@@ -1,0 +1,125 @@
+"""Named numbers: tables, pattern counts, and the samples that classifiers learn from."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from mirplug.errors import ComponentError
+
+Rows = NDArray[np.int64]
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """An array whose last axis has names."""
+
+    values: NDArray[np.float32]
+    columns: tuple[str, ...]
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "values", np.asarray(self.values, np.float32))
+        object.__setattr__(self, "columns", tuple(self.columns))
+        if self.values.ndim < 2 or self.values.shape[-1] != len(self.columns):
+            raise ComponentError(
+                f"A table of shape {self.values.shape} does not fit {len(self.columns)} column "
+                "names: it needs rows, and one name for each position of its last axis."
+            )
+
+    @classmethod
+    def of(cls, columns: Mapping[str, ArrayLike]) -> "Table":
+        """Build a table from named columns. Plain numbers make a table of one row."""
+        arrays = np.broadcast_arrays(*(np.atleast_1d(column) for column in columns.values()))
+        return cls(np.stack(arrays, axis=-1), tuple(columns))
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, column: str) -> NDArray[np.float32]:
+        return self.values[..., self.columns.index(column)]
+
+
+@dataclass(frozen=True, eq=False)
+class Counts:
+    """A number for each pattern found in one sample. The featurizer can name each key."""
+
+    keys: NDArray[np.int64]
+    """Distinct and ascending."""
+    values: NDArray[np.float32]
+
+    @classmethod
+    def of(cls, occurrences: NDArray[np.int64]) -> "Counts":
+        keys, counts = np.unique(occurrences, return_counts=True)
+        return cls(keys, counts.astype(np.float32))
+
+
+@dataclass(frozen=True, eq=False)
+class SparseTable:
+    """Samples by patterns, as a transform makes it from `Counts`."""
+
+    values: Any
+    """A SciPy CSR array."""
+    keys: NDArray[np.int64]
+    """The pattern of each column."""
+
+    def __len__(self) -> int:
+        return int(self.values.shape[0])
+
+
+Batch = Table | SparseTable | Sequence[Any]
+"""One feature of many samples. Anything but a table is a list with one entry a sample."""
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """Features by name, with an index of whole numbers that never reveals a file's name."""
+
+    index: Mapping[str, NDArray[np.int64]]
+    """Always `item`. Pairs add the positions `measure`, `voice_a` and `voice_b` in their item."""
+    features: Mapping[str, Batch]
+
+    def __len__(self) -> int:
+        return len(self.index["item"])
+
+    def take(self, rows: Rows) -> "Samples":
+        """Return the samples at these positions."""
+        return Samples(
+            {name: column[rows] for name, column in self.index.items()},
+            {name: _take(batch, rows) for name, batch in self.features.items()},
+        )
+
+    def table(self, names: Iterable[str] = ()) -> Table:
+        """Join the named dense tables, or all of them, with columns called `feature.column`."""
+        chosen = {name: self.features[name] for name in names}
+        tables = {n: t for n, t in (chosen or self.features).items() if isinstance(t, Table)}
+        if not tables or len(tables) < len(chosen):
+            others = ", ".join(name for name in chosen or self.features if name not in tables)
+            raise ComponentError(
+                f"This step needs tables of numbers, which these are not: {others}."
+            )
+        columns = tuple(f"{name}.{c}" for name, table in tables.items() for c in table.columns)
+        return Table(np.hstack([table.values for table in tables.values()]), columns)
+
+    @classmethod
+    def join(cls, items: Sequence["Samples"]) -> "Samples":
+        """Stack the samples of single items, and number the items in order."""
+        index = {name: np.concatenate([s.index[name] for s in items]) for name in items[0].index}
+        index["item"] = np.repeat(np.arange(len(items)), [len(s) for s in items])
+        names = items[0].features
+        return cls(index, {name: _stack(name, [s.features[name] for s in items]) for name in names})
+
+
+def _take(batch: Batch, rows: Rows) -> Batch:
+    if isinstance(batch, Table | SparseTable):
+        return replace(batch, values=batch.values[rows])
+    return [batch[row] for row in rows]
+
+
+def _stack(name: str, batches: list[Any]) -> Batch:
+    if not isinstance(batches[0], Table):
+        return [entry for batch in batches for entry in batch]
+    if any(batch.columns != batches[0].columns for batch in batches):
+        raise ComponentError(f'The feature "{name}" has different columns for different inputs.')
+    return Table(np.concatenate([batch.values for batch in batches]), batches[0].columns)

@@ -1,0 +1,1 @@
+"""Running pure jobs: the executor, the cache and progress."""

@@ -1,0 +1,3 @@
+from mirplug import Entry
+
+ENTRIES: list[Entry] = []
