@@ -1,0 +1,62 @@
+"""Measures from a score's barlines: one that stands in for stems, or a MIDI file beside them."""
+
+from pathlib import Path
+
+import numpy as np
+
+from mirplug import InputError, Item, Measures, Score, read
+from mirplug_blend.stems.grid import Grid
+from mirplug_blend.stems.numbering import Playing
+
+_SLOW_ATTACK = 0.2  # seconds by which a first note may be heard late
+
+
+def measures_of_score(score: Score, item: Item) -> Measures:
+    """Return the printed measures within the item's span."""
+    printed = _printed_measures(score)
+    numbers = printed.numbers
+    first, last = item.span
+    if first is not None and last is not None and last - first + 1 == len(numbers):
+        # A passage saved by itself often counts from 1 again.
+        return Measures(edges=printed.edges, numbers=np.arange(first, last + 1))
+    if any(number not in numbers for number in (first, last) if number is not None):
+        asked = " to ".join(str(number) for number in (first, last) if number is not None)
+        raise InputError(
+            f"{item.path}: the score has {len(numbers)} measures, {numbers[0]} to {numbers[-1]}, "
+            f"but excerpts.csv asks for {asked}. Correct first_measure and last_measure."
+        )
+    start = 0 if first is None else numbers.tolist().index(first)
+    stop = len(numbers) if last is None else numbers.tolist().index(last) + 1
+    distinct, counts = np.unique(numbers[start:stop], return_counts=True)
+    if stop <= start or counts.max() > 1:
+        twice = f"numbers two measures {distinct[counts.argmax()]}" if stop > start else "restarts"
+        raise InputError(
+            f"{item.path}: the score {twice}, so annotations could not tell its measures apart. "
+            "Number them in order, or save each movement by itself."
+        )
+    return Measures(edges=printed.edges[start : stop + 1], numbers=numbers[start:stop])
+
+
+def grid_of_midi(file: Path, playing: Playing) -> Grid:
+    """Return a MIDI file's barlines, having checked that it runs with the stems."""
+    score = read(file)
+    assert isinstance(score, Score)
+    if len(score.notes) and len(playing.onsets):
+        written = score.seconds(score.notes["onset"][[0, -1]])
+        if abs(written[0] - playing.onsets[0]) > _SLOW_ATTACK or written[1] > playing.end:
+            raise InputError(
+                f"{file}: its notes start from {written[0]:.2f} to {written[1]:.2f} s, but those "
+                f"of the stems from {playing.onsets[0]:.2f} to {playing.onsets[-1]:.2f} s. Export "
+                "both over the same range, or list the downbeats in a file named downbeats.txt."
+            )
+    printed = _printed_measures(score)
+    edges = printed.edges[int(printed.numbers[0] == 0 and len(printed) > 1) :]
+    return Grid(file=file, downbeats=np.unique(np.minimum(edges, playing.end)))
+
+
+def _printed_measures(score: Score) -> Measures:
+    """Join the halves of any measure that a repeat sign divides."""
+    numbers = score.measures["number"].astype(np.int64)
+    opens = np.r_[True, np.diff(numbers) != 0]
+    edges = score.seconds(np.r_[score.measures["onset"][opens], score.quarters])
+    return Measures(edges=edges, numbers=numbers[opens])

@@ -1,0 +1,183 @@
+"""From downbeats to numbered measures: what counts in, what leads in, and what only rings on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mirplug import Measures
+from mirplug_blend.stems.grid import Grid
+
+_EARLY = 0.09  # seconds by which a note may come before its beat
+_ASK_FOR_SPAN = "Give its first_measure and last_measure in excerpts.csv."
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Playing:
+    """When the voices play, in seconds."""
+
+    onsets: NDArray[np.float64]
+    """Of all voices, in order."""
+    end: float
+    """Of the recording."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class _Stretches:
+    """All that might be a measure: any pickup, each downbeat to the next, and what follows."""
+
+    edges: NDArray[np.float64]
+    entry: int
+    """The first in which a note starts."""
+    lateness: float
+    """The share of it that passes before that note."""
+    exit: int
+    """One past the last in which a note starts."""
+    clicked: int
+    """One past the last through which the clicks go on."""
+    has_pickup: bool
+
+
+def number_measures(grid: Grid, playing: Playing, span: tuple[int | None, int | None]) -> Measures:
+    first, last = span
+    stretches = _stretches(grid, playing)
+    if last is None:
+        start, stop, first = _open_ended(stretches, grid, first)
+    else:
+        first = 1 if first is None else first
+        start = _fit(stretches, grid, first, last)
+        stop = start + last - first + 1
+    if stop <= start:
+        raise grid.error("it marks no whole measure. It needs a mark on every downbeat.")
+    if stop > stretches.clicked:
+        _refuse_early_stop(grid, playing)
+    numbers = np.arange(first, first + stop - start, dtype=np.int64)
+    return Measures(edges=stretches.edges[start : stop + 1], numbers=numbers)
+
+
+def _stretches(grid: Grid, playing: Playing) -> _Stretches:
+    downbeats, onsets = grid.downbeats, playing.onsets
+    edges = list(downbeats)
+    if has_pickup := bool(len(onsets) and onsets[0] < downbeats[0] - _EARLY):
+        beats = grid.weak_beats[np.abs(grid.weak_beats - onsets[0]) < _EARLY]
+        edges.insert(0, beats[0] if len(beats) else onsets[0])
+        if len(downbeats) > 1 and edges[1] - edges[0] > 1.5 * (edges[2] - edges[1]):
+            raise grid.error(
+                f"the first downbeat is at {edges[1]:.2f} s, but the music starts at "
+                f"{edges[0]:.2f} s, more than a measure before. Mark every downbeat."
+            )
+    clicked = len(edges) - 1
+    if playing.end > downbeats[-1] + _EARLY:
+        edges.append(_last_barline(grid, playing))
+        clicked += bool((grid.weak_beats > downbeats[-1]).any())
+
+    entry, lateness, exit_ = 0, 0.0, 0
+    if len(onsets) and len(edges) > 1:
+        places = np.interp(onsets[[0, -1]] + _EARLY, edges, np.arange(len(edges)))
+        entry, latest = np.minimum(places.astype(int), len(edges) - 2).tolist()
+        exit_ = latest + 1
+        lateness = (onsets[0] - edges[entry]) / (edges[entry + 1] - edges[entry])
+    return _Stretches(
+        edges=np.array(edges),
+        entry=entry,
+        lateness=lateness,
+        exit=exit_,
+        clicked=clicked,
+        has_pickup=has_pickup,
+    )
+
+
+def _last_barline(grid: Grid, playing: Playing) -> float:
+    """Where a closing click would have come, unless notes start later still."""
+    downbeats = grid.downbeats
+    if len(weak := grid.weak_beats[grid.weak_beats > downbeats[-1]]):
+        barline = 2 * weak[-1] - np.r_[downbeats[-1], weak][-2]
+    else:
+        barline = 2 * downbeats[-1] - downbeats[-2] if len(downbeats) > 1 else playing.end
+    plays_on = (playing.onsets > barline + _EARLY).any()
+    return playing.end if plays_on else min(float(barline), playing.end)
+
+
+def _open_ended(stretches: _Stretches, grid: Grid, first: int | None) -> tuple[int, int, int]:
+    """Return the first stretch, one past the last, and the first number, with no count to go by."""
+    if grid.doubt:
+        raise grid.error(
+            f"{grid.doubt}, so they may be beats or downbeats. If they are downbeats, give the "
+            "excerpt's first_measure and last_measure in excerpts.csv. If not, list the times "
+            "of the downbeats in a file named downbeats.txt."
+        )
+    start, is_pickup = 0, stretches.has_pickup
+    if not is_pickup and _counts_in(stretches, grid):
+        start, is_pickup = stretches.entry, stretches.lateness > 0.6
+        if 0.3 < stretches.lateness <= 0.6:
+            raise grid.error(
+                "the music enters halfway through a measure, which may be the excerpt's first "
+                f"or a pickup to it. {_ASK_FOR_SPAN}"
+            )
+    stop = max(stretches.clicked, stretches.exit)
+    if first is None:
+        return start, stop, 0 if is_pickup else 1
+    if is_pickup and first > 1:
+        raise grid.error(
+            f"the excerpt opens with a pickup, which may be measure {first} or {first - 1}. "
+            + _ASK_FOR_SPAN
+        )
+    return start + (is_pickup and first == 1), stop, first
+
+
+def _counts_in(stretches: _Stretches, grid: Grid) -> bool:
+    """A count-in beats time. Downbeats alone, a measure apart, mark measures of rest."""
+    lengths, entry = np.diff(stretches.edges), stretches.entry
+    weak = grid.weak_beats
+    beats_time = ((weak > stretches.edges[0]) & (weak < stretches.edges[1])).any()
+    return bool(beats_time or (entry > 1 and lengths[:entry].max() < 0.55 * lengths[entry]))
+
+
+def _fit(stretches: _Stretches, grid: Grid, first: int, last: int) -> int:
+    """Return the stretch that is measure `first`: the choice that leaves least unexplained."""
+    count, entry = last - first + 1, stretches.entry
+    is_pickup = stretches.has_pickup or stretches.lateness > 0.3
+    latest_start = entry + (is_pickup and first != 0)
+    doubts = {
+        start: _doubts(stretches, start, start + count)
+        for start in range(min(latest_start, len(stretches.edges) - 1 - count) + 1)
+        if start + count >= min(stretches.exit, stretches.clicked)
+    }
+    if not doubts:
+        found = max(stretches.clicked, stretches.exit)
+        advice = "Correct first_measure and last_measure in excerpts.csv"
+        if found > 1.8 * count and not len(grid.weak_beats):
+            advice += " or, if it marks every beat alike, list the downbeats in downbeats.txt"
+        raise grid.error(
+            f"it marks {found} measures, but measures {first} to {last} are {count}. {advice}."
+        )
+    best = [start for start, doubt in doubts.items() if doubt == min(doubts.values())]
+    if len(best) > 1:
+        times = " or ".join(f"{stretches.edges[start]:.2f} s" for start in best[:2])
+        raise grid.error(
+            f"it marks {stretches.clicked} measures, but measures {first} to {last} are {count}, "
+            f"and with silence at both ends measure {first} may start at {times}. List just the "
+            "excerpt's downbeats in a file named downbeats.txt."
+        )
+    return best[0]
+
+
+def _doubts(stretches: _Stretches, start: int, stop: int) -> tuple[bool, ...]:
+    """What speaks against a choice, worst first. A count-in is no fault."""
+    return (
+        stop < stretches.exit,  # notes start after its end
+        stop > max(stretches.clicked, stretches.exit),  # nothing marks its last measure
+        start > stretches.entry,  # it leaves out a pickup
+        stop < stretches.clicked,  # the clicks go on after it
+    )
+
+
+def _refuse_early_stop(grid: Grid, playing: Playing) -> None:
+    downbeats = grid.downbeats
+    longest = np.diff(downbeats).max(initial=0)
+    if longest and (playing.onsets > downbeats[-1] + 2 * longest).any():
+        raise grid.error(
+            f"the last downbeat is at {downbeats[-1]:.2f} s, but notes start until "
+            f"{playing.onsets[-1]:.2f} s, over two measures later. Mark every downbeat, or end "
+            "the excerpt sooner with last_measure in excerpts.csv."
+        )

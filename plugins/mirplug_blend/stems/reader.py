@@ -1,0 +1,76 @@
+"""The reader of an excerpt's folder."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+import numpy as np
+
+from mirplug import RATE, InputError, Reader, Stem, Stems
+from mirplug_blend.stems.folder import Folder
+from mirplug_blend.stems.mixes import find_mixes
+from mirplug_blend.stems.recording import Recording
+
+_PROBES = 32
+_PROBE_SECONDS = 0.04  # a whole number of samples at every usual rate, so that probes line up
+_SLIGHTLY_SHORTER = 1.0  # seconds
+
+
+@dataclass(frozen=True, kw_only=True)
+class StemsReader(Reader):
+    """Reads a folder with one WAV, FLAC or AIFF file for each voice, and one for the click.
+
+    Every stem becomes mono at 22,050 Hz, as long as the longest. A mix is left out. Only headers
+    and about a second of each file are read until a featurizer asks for the sound.
+    """
+
+    suffixes: ClassVar[tuple[str, ...]] = ("/",)
+
+    def __call__(self, path: Path) -> Stems:
+        folder = Folder.of(path)
+        if not folder.voices:
+            raise InputError(
+                f"{path}: there are no stems here. An excerpt's folder holds one WAV, FLAC or "
+                "AIFF file for each voice."
+            )
+        recordings = [Recording.of(file) for file in folder.voices]
+        click = Recording.of(folder.click) if folder.click else None
+
+        usual = float(np.sort([each.seconds for each in recordings])[len(recordings) // 2])
+        # Steps of the golden ratio fall in with no metre.
+        shares = np.sort(np.arange(1, _PROBES + 1) * (np.sqrt(5) - 1) / 2 % 1)
+        starts = np.floor(shares * usual / _PROBE_SECONDS) * _PROBE_SECONDS
+        probes = np.stack([each.probes(starts, _PROBE_SECONDS) for each in recordings])
+        mixes = [recordings[position] for position in find_mixes(probes)]
+        voices = [each for each in recordings if each not in mixes]
+        for recording, heard in zip(recordings, probes, strict=True):
+            if recording in voices and recording.seconds < usual - _SLIGHTLY_SHORTER:
+                _refuse_broken_off(recording, float(np.abs(heard).max()), usual)
+
+        seconds = max(each.seconds for each in [*voices, *filter(None, [click])])
+        length = round(seconds * RATE)
+        notices = [
+            *folder.notices,
+            *(f"{mix.path.name} is left out: it is a mix of other stems." for mix in mixes),
+            *(
+                f"{each.path.name} ends {seconds - each.seconds:.1f} s early: the rest is silence."
+                for each in voices
+                if each.seconds < seconds - _SLIGHTLY_SHORTER
+            ),
+        ]
+        return Stems(
+            folder=path,
+            voices={each.path.stem: Stem(length=length, stream=each.stream) for each in voices},
+            click=Stem(length=length, stream=click.stream) if click else None,
+            notices=tuple(notices),
+        )
+
+
+def _refuse_broken_off(recording: Recording, peak: float, usual: float) -> None:
+    """An export may trim the silence from a stem's end, but it never stops in a note."""
+    ending = recording.probes(np.array([recording.seconds - _PROBE_SECONDS]), _PROBE_SECONDS)
+    if np.abs(ending).max() > 0.1 * peak:
+        raise InputError(
+            f"{recording.path}: the sound breaks off at {recording.seconds:.1f} s, but the other "
+            f"stems last {usual:.1f} s. Export all stems over the same range."
+        )
