@@ -1,0 +1,26 @@
+"""What the score readers share: the size limit, and errors that name the file."""
+
+from abc import abstractmethod
+from pathlib import Path
+from typing import ClassVar
+
+from mirplug import InputError, Reader, Score, refuse_oversize
+from mirplug_composer.readers import limits
+
+
+class ScoreReader(Reader):
+    megabytes: ClassVar[int] = limits.MEGABYTES
+
+    def __call__(self, path: Path) -> Score:
+        try:
+            refuse_oversize(path, megabytes=self.megabytes)
+            return self.parse(path)
+        except limits.ScoreError as error:
+            where = f"{path}, {error.place}" if error.place else path
+            raise InputError(f"{where}: {error}") from None
+        except OSError as error:
+            raise InputError(f"{path}: cannot be read ({error.strerror}).") from None
+
+    @abstractmethod
+    def parse(self, path: Path) -> Score:
+        """Raise `ScoreError` for a fault in the score."""

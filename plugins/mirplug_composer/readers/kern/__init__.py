@@ -1,0 +1,1 @@
+"""Humdrum **kern: `spines` follows the columns, `tokens` reads the cells, `reader` keeps time."""
