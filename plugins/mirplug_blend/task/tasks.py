@@ -1,0 +1,141 @@
+"""The two blend tasks: whether a pair blends in a measure, and how strongly."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mirplug import (
+    Analysis,
+    Columns,
+    InputError,
+    Item,
+    Probabilities,
+    Samples,
+    Score,
+    Source,
+    Task,
+    Wording,
+    average_precision,
+    confusion,
+    precision_recall_f1,
+    quadratic_kappa,
+)
+from mirplug_blend.task.annotations import HIGHEST_RATING
+from mirplug_blend.task.collection import annotated_excerpts, new_excerpts
+from mirplug_blend.task.excerpts import table_in
+from mirplug_blend.task.notes import voices_of_score
+from mirplug_blend.task.samples import FEATURES, cells, pair_samples
+from mirplug_blend.task.truth import UNREVIEWED, ground_truth, marks_of
+
+
+class PairTask(Task):
+    """What the blend tasks share. A class's position is its strength of blend, from 0."""
+
+    scale: ClassVar[tuple[str, ...]]
+    provides: ClassVar[tuple[str, ...]] = ("audio",)
+    requires: ClassVar[tuple[str, ...]] = FEATURES
+
+    def recognises(self, data: Path) -> bool:
+        return data.is_dir() and table_in(data, "annotations") is not None
+
+    def collection(self, data: Path) -> list[Item]:
+        return annotated_excerpts(data)
+
+    def inputs(self, path: str) -> list[Item]:
+        return new_excerpts(Path(path))
+
+    @staticmethod
+    def voices(source: Source) -> Mapping[str, Mapping[str, Any]]:
+        if isinstance(source, Score):
+            return voices_of_score(source)
+        return {name: {"audio": stem} for name, stem in source.voices.items()}
+
+    def samples(self, analysis: Analysis) -> Samples:
+        return pair_samples(analysis)
+
+    def identify(self, analysis: Analysis, samples: Samples) -> Columns:
+        names = np.array(analysis.names, np.str_)
+        return {
+            "excerpt": np.repeat(analysis.item.name, len(samples)),
+            "measure": analysis.measures.numbers[samples.index["measure"]],
+            "voice_a": names[samples.index["voice_a"]],
+            "voice_b": names[samples.index["voice_b"]],
+        }
+
+    def labels(self, analysis: Analysis, samples: Samples) -> NDArray[np.str_]:
+        ratings = ground_truth(analysis)[cells(samples.index)]
+        labels = np.array(self.scale)[np.minimum(ratings, len(self.scale) - 1)]
+        return np.where(ratings == UNREVIEWED, "", labels)
+
+    def classes(self, labels: set[str]) -> tuple[str, ...]:
+        return self.scale
+
+    def columns(self, classes: Sequence[str], probabilities: Probabilities) -> Columns:
+        return {"score": probabilities @ np.arange(len(classes))}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Blend(PairTask):
+    """Whether two voices blend in a measure (1) or not (-1). `score` is the chance that they do."""
+
+    scale: ClassVar = ("-1", "1")
+    wording: ClassVar = Wording(
+        samples="pair-measures",
+        groups="pieces",
+        baseline="always blend",
+        classes={"-1": "no blend", "1": "blend"},
+    )
+
+    def metrics(self, truth: NDArray[np.int64], probabilities: Probabilities) -> dict[str, float]:
+        precision, recall, f1 = precision_recall_f1(confusion(truth, self.decide(probabilities), 2))
+        return {
+            "f1": float(f1[1]),
+            "average_precision": average_precision(truth == 1, probabilities[:, 1]),
+            "precision": float(precision[1]),
+            "recall": float(recall[1]),
+        }
+
+    def baseline(self, truth: NDArray[np.int64], class_count: int) -> Probabilities:
+        return np.tile([0.0, 1.0], (len(truth), 1))
+
+
+@dataclass(frozen=True, kw_only=True)
+class BlendRatings(PairTask):
+    """How strongly two voices blend in a measure, from 0 to 5. `score` is the expected rating.
+
+    Of mirplug's data sets, only the synthetic one has ratings.
+    """
+
+    scale: ClassVar = tuple(str(rating) for rating in range(HIGHEST_RATING + 1))
+    wording: ClassVar = Wording(
+        samples="pair-measures", groups="pieces", baseline="always the median rating"
+    )
+
+    def collection(self, data: Path) -> list[Item]:
+        items = super().collection(data)
+        for mark in (mark for item in items for mark in marks_of(item)):
+            if mark.voices and mark.rating is None:
+                raise InputError(
+                    f'{mark.voices_place}: this group has no "rating". Give it one from 0 to '
+                    f"{HIGHEST_RATING}, or use a recipe with the task blend. Of mirplug's data "
+                    "sets, only the synthetic one has ratings."
+                )
+        return items
+
+    def decide(self, probabilities: Probabilities) -> NDArray[np.int64]:
+        """Choose the median, which makes the expected absolute error least."""
+        return np.asarray((probabilities.cumsum(axis=1) >= 0.5).argmax(axis=1), np.int64)
+
+    def metrics(self, truth: NDArray[np.int64], probabilities: Probabilities) -> dict[str, float]:
+        predicted = self.decide(probabilities)
+        return {
+            "mean_absolute_error": float(np.abs(predicted - truth).mean()),
+            "quadratic_kappa": quadratic_kappa(confusion(truth, predicted, len(self.scale))),
+        }
+
+    def baseline(self, truth: NDArray[np.int64], class_count: int) -> Probabilities:
+        return np.tile(np.eye(class_count)[int(np.median(truth))], (len(truth), 1))
