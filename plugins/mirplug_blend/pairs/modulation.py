@@ -1,0 +1,51 @@
+"""Whether two voices swell and waver together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, ClassVar
+
+import numpy as np
+from annotated_types import Gt
+
+from mirplug import EnsembleFunction, Measures, Table, Voice
+from mirplug_blend.pairs.products import (
+    correlation,
+    difference_and_sum,
+    means,
+    smoothed,
+    stacked,
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class EnvelopeCorrelation(EnsembleFunction):
+    """Correlation of two voices' amplitude envelopes, and of their slopes, from -1 to 1."""
+
+    requires: ClassVar = ("amplitude",)
+
+    def ensemble(self, voices: Sequence[Voice], measures: Measures) -> Table:
+        loudness = np.sqrt(stacked(voices, "amplitude"))
+        slope = np.diff(loudness, axis=1, prepend=loudness[:, :1])
+        return Table.of(
+            {
+                "level": correlation(loudness, measures, flat=0.005),
+                "slope": correlation(smoothed(slope, 0.02), measures, flat=2e-4),
+                "slow_slope": correlation(smoothed(slope, 0.07), measures, flat=1e-4),
+            }
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class VibratoSynchrony(EnsembleFunction):
+    """Whether two vibratos are in phase (1) or in antiphase (-1), and how deep they are."""
+
+    faintest: Annotated[float, Gt(0)] = 1.0
+    """The RMS depth in cents below which a voice counts as having no vibrato."""
+
+    requires: ClassVar = ("vibrato", "sounding")
+
+    def ensemble(self, voices: Sequence[Voice], measures: Measures) -> Table:
+        cents = stacked(voices, "vibrato")
+        depth = np.sqrt(means(cents**2, stacked(voices, "sounding"), measures))
+        synchrony = correlation(cents, measures, flat=self.faintest)
+        return Table.of({"synchrony": synchrony} | difference_and_sum("depth", np.log1p(depth)))

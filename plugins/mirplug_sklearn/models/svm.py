@@ -1,0 +1,85 @@
+"""Support vector machines whose time and memory grow in step with the samples."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Annotated, Literal
+
+import numpy as np
+from annotated_types import Gt, Interval
+
+from mirplug import State
+from mirplug_sklearn.models.logistic import log_odds, regress
+from mirplug_sklearn.models.margin import widest_margin
+from mirplug_sklearn.models.tabular import Array, Problem, TableClassifier, standardise
+
+
+@dataclass(frozen=True, kw_only=True)
+class Svm(TableClassifier):
+    """A support vector machine with squared hinge loss, on standardised columns.
+
+    The kernel is exact up to `landmarks` samples, and Nystroem's approximation beyond. Several
+    classes are each set against the rest. Probabilities come from Platt's scaling.
+    """
+
+    kernel: Literal["linear", "polynomial", "gaussian"] = "gaussian"
+    """x·y, (1 + gamma x·y / columns) ^ degree, or exp(-gamma |x - y|² / columns)."""
+    c: Annotated[float, Gt(0)] = 1.0
+    """The cost of errors against that of a narrow margin."""
+    gamma: Annotated[float, Gt(0)] = 0.5
+    """The kernel's sharpness. It is divided by the number of columns."""
+    degree: Annotated[int, Interval(ge=1, le=6)] = 3
+    """Of the polynomial kernel."""
+    landmarks: Annotated[int, Interval(ge=1, le=5000)] = 800
+    """The most training samples that the decision function is built on."""
+
+    def learn(self, problem: Problem) -> State:
+        values, classes = problem.values, problem.labels.max() + 1
+        scaling = standardise(values)
+        landmarks = self._landmarks(problem)
+        basis, penalty = partial(self._basis, landmarks), self._penalty(landmarks)
+        machines = []
+        for target in range(classes) if classes > 2 else [1]:
+            signs = np.where(problem.labels == target, 1.0, -1.0)
+            machines.append(widest_margin(basis, values, signs, self.c * problem.weights, penalty))
+            problem.training.progress((target + 1) / classes)
+        weights, outputs = (np.transpose(part) for part in zip(*machines, strict=True))
+        return scaling | {"landmarks": landmarks, "weights": weights} | regress(outputs, problem, 1)
+
+    def logits(self, model: State, values: Array) -> Array:
+        return log_odds(model, self.decision(model, values))
+
+    def decision(self, model: State, values: Array) -> Array:
+        """Return each machine's decision value, which is ±1 on the margin."""
+        standard = (values.astype(np.float64) - model["mean"]) / model["scale"]
+        return np.asarray(self._basis(model["landmarks"], standard) @ model["weights"])
+
+    def _landmarks(self, problem: Problem) -> Array:
+        """Draw samples by their weight, so that a rare class has its share."""
+        count = 0 if self.kernel == "linear" else min(self.landmarks, len(problem.values))
+        chances = problem.weights / problem.weights.sum()
+        rng = np.random.default_rng(problem.training.seed)
+        return problem.values[rng.choice(len(chances), count, replace=False, p=chances)]
+
+    def _basis(self, landmarks: Array, values: Array) -> Array:
+        """Return the functions that the decision is a weighted sum of; the last is constant."""
+        functions = values if self.kernel == "linear" else self._kernel(values, landmarks)
+        return np.pad(functions, ((0, 0), (0, 1)), constant_values=1)
+
+    def _kernel(self, values: Array, landmarks: Array) -> Array:
+        gamma = self.gamma / values.shape[1]
+        if self.kernel == "polynomial":
+            return np.asarray((gamma * values @ landmarks.T + 1) ** self.degree)
+        exponent = 2 * gamma * values @ landmarks.T
+        exponent -= gamma * np.square(values).sum(axis=1, keepdims=True)
+        exponent -= gamma * np.square(landmarks).sum(axis=1)
+        return np.asarray(np.exp(exponent, out=exponent))
+
+    def _penalty(self, landmarks: Array) -> Array:
+        """Return the matrix that gives the squared norm of a decision function from its weights."""
+        if self.kernel == "linear":
+            return np.eye(landmarks.shape[1] + 1)
+        exact = landmarks.astype(np.float64)
+        penalty = np.pad(self._kernel(exact, exact), (0, 1))
+        penalty[-1, -1] = 1
+        # Landmarks may repeat, which would leave the weights undetermined.
+        return penalty + 1e-4 * np.diag(penalty.diagonal())

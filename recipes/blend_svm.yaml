@@ -1,0 +1,22 @@
+# The proposal's blend detector, an SVM
+task: blend
+dataset: synthetic_orchestra
+segmenter: click
+featurizers:
+  [rms, spectral_shape, partials, yin, spectral_flux, amplitude, sounding, pitch, onsets,
+   harmonicity, vibrato]
+pair_functions:
+  - tonal_histogram
+  - parallel_motion
+  - vibrato_synchrony
+  - partial_overlap
+  - onset_synchrony
+  - envelope_correlation
+  - pitch_class_intervals
+  - pitch_motion
+  - activity
+  - centroid_contrast
+  - attack_contrast
+transforms: [measure_rank, transitivity, neighbouring_measures, whole_excerpt]
+classifier: {name: svm, kernel: gaussian, c: 1, gamma: 0.5}
+evaluation: {folds: 5}
