@@ -30,7 +30,7 @@ def manifest_of(data: Path) -> Path | None:
     return found[0] if found else None
 
 
-def read_manifest(path: Path, label_column: str | None = None, *, labelled: bool) -> list[Item]:
+def read_manifest(path: Path, label_column: str | None, *, labelled: bool) -> list[Item]:
     """List a manifest's scores, or name all of its faults at once."""
     label_columns = (column_key(label_column),) if label_column else _LABELS
     sheets = read_sheets(
@@ -41,9 +41,9 @@ def read_manifest(path: Path, label_column: str | None = None, *, labelled: bool
     rows = [row for sheet in sheets for row in sheet.rows]
     if not rows:
         raise InputError(f"{path}: there are no scores under its header.")
-    files = _files(rows, path)
-    rows = [rows[position] for position in files]
-    labels = one_spelling([_label(row, label_columns) if labelled else "" for row in rows])
+    files = _rows_by_file(rows, path)
+    rows = list(files.values())
+    labels = one_spelling([_label(row, label_columns) for row in rows])
     if labelled and not any(labels):
         raise InputError(f"{path}: no row has a {label_columns[0]}. Fill that column in.")
     works = one_spelling([_work(row) for row in rows])
@@ -54,9 +54,9 @@ def read_manifest(path: Path, label_column: str | None = None, *, labelled: bool
             group=work or None,
             truth=label,
             columns={column: cell.text for column, cell in row.items()}
-            | dict.fromkeys(label_columns if labelled else (), label),
+            | dict.fromkeys(label_columns, label),
         )
-        for row, file, label, work in zip(rows, files.values(), labels, works, strict=True)
+        for row, file, label, work in zip(rows, files, labels, works, strict=True)
     ]
 
 
@@ -74,18 +74,17 @@ def _work(row: Row) -> str:
     return row["work"].text if "work" in row else ""
 
 
-def _files(rows: Sequence[Row], manifest: Path) -> dict[int, Path]:
-    """Find the file of each row, by the row's position. A row that repeats another is dropped."""
-    first_rows: dict[Path, int] = {}
+def _rows_by_file(rows: Sequence[Row], manifest: Path) -> dict[Path, Row]:
+    """Find the file of each row. A row that only repeats another is dropped."""
+    found: dict[Path, Row] = {}
     faults, listing = [], cache(_listing)
-    for position, row in enumerate(rows):
+    for row in rows:
         cell = row["path"]
-        file = _find(cell.text, manifest.parent, listing)
         if not cell.text:
             faults.append(f"{cell.place}: this row has no path. Fill it in, or delete the row.")
-        elif file is None:
+        elif (file := _find(cell.text, manifest.parent, listing)) is None:
             faults.append(f'{cell.place}: there is no file "{cell.text}".')
-        elif _facts(first := rows[first_rows.setdefault(file, position)]) != _facts(row):
+        elif (first := found.setdefault(file, row)) is not row and _facts(first) != _facts(row):
             faults.append(
                 f'{cell.place}: "{cell.text}" is also in {first["path"].place}, with other '
                 "facts. Keep one of the two rows."
@@ -95,7 +94,7 @@ def _files(rows: Sequence[Row], manifest: Path) -> dict[int, Path]:
         more = [f"... and {unshown:,} more rows."] if unshown > 0 else []
         remedy = f"Paths are absolute, or relative to {manifest.parent.absolute()}."
         raise InputError("\n".join([*faults[:_FAULTS_SHOWN], *more, remedy]))
-    return {position: file for file, position in first_rows.items()}
+    return found
 
 
 def _facts(row: Row) -> dict[str, str]:
@@ -104,14 +103,17 @@ def _facts(row: Row) -> dict[str, str]:
 
 def _find(text: str, base: Path, listing: Callable[[Path], Mapping[str, list[str]]]) -> Path | None:
     """Find a file as Windows and macOS would, where the manifest may have been written."""
-    written = base / os.path.expanduser(text.strip('"').replace("\\", "/"))  # noqa: PTH111
-    if os.path.isfile(written):  # noqa: PTH113 (pathlib raises on a name that is too long)
-        return written
-    found = Path()
-    for part in written.parts:
-        alike = listing(found).get(_caseless(part), [])
-        found /= alike[0] if len(alike) == 1 else part
-    return found if os.path.isfile(found) else None  # noqa: PTH113
+    written = Path(text.strip('"').replace("\\", "/"))
+    try:
+        found = base / written.expanduser()
+        if not found.is_file():
+            parts, found = found.parts, Path()
+            for part in parts:
+                alike = listing(found).get(_caseless(part), [])
+                found /= alike[0] if len(alike) == 1 else part
+        return found.parent.resolve() / found.name if found.is_file() else None
+    except (OSError, RuntimeError, ValueError):  # no system could have such a name, or home
+        return None
 
 
 def _listing(folder: Path) -> dict[str, list[str]]:

@@ -4,9 +4,10 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
+from annotated_types import Ge, Le
 from numpy.typing import NDArray
 
 from mirplug import (
@@ -14,13 +15,15 @@ from mirplug import (
     Columns,
     InputError,
     Item,
+    Outcome,
     Probabilities,
     Samples,
     Score,
+    Section,
     Source,
-    Table,
     Task,
     Wording,
+    Workspace,
     balanced_accuracy,
     calibration_error,
     confusion,
@@ -28,8 +31,16 @@ from mirplug import (
     precision_recall_f1,
     readable_suffixes,
 )
+from mirplug_composer.attribution.answers import answer_summary, answer_tables
+from mirplug_composer.attribution.audit import audit
+from mirplug_composer.attribution.evidence_report import evidence_section
+from mirplug_composer.attribution.exports import write_evidence, write_verdicts
+from mirplug_composer.attribution.findings import explanations_of, verdicts_of
 from mirplug_composer.attribution.folders import read_folder, scores_below
 from mirplug_composer.attribution.manifests import SUFFIXES, manifest_of, read_manifest
+from mirplug_composer.attribution.mistakes import whole_works, worst_mistakes
+from mirplug_composer.attribution.samples import sample_of
+from mirplug_composer.attribution.works import fold_groups
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +49,8 @@ class Attribution(Task):
 
     label_column: str | None = None
     """The manifest column to learn, if not `composer` or `label`."""
+    explained: Annotated[int, Ge(0), Le(200)] = 12
+    """How many predicted scores get their evidence in the report and in evidence.csv."""
 
     provides: ClassVar = ("score",)
     wording: ClassVar = Wording(samples="scores", groups="works", baseline="the commonest class")
@@ -71,7 +84,7 @@ class Attribution(Task):
                 for file in scores_below(given)
             ]
         if manifest_of(given):
-            return read_manifest(given, labelled=False)
+            return read_manifest(given, self.label_column, labelled=False)
         return [Item(name=path, path=given)]
 
     @staticmethod
@@ -92,6 +105,9 @@ class Attribution(Task):
     def labels(self, analysis: Analysis, samples: Samples) -> NDArray[np.str_]:
         return np.array([analysis.item.truth or ""])
 
+    def groups(self, analyses: Sequence[Analysis], workspace: Workspace) -> list[str]:
+        return fold_groups(analyses, workspace)
+
     def columns(self, classes: Sequence[str], probabilities: Probabilities) -> Columns:
         return {f"p_{name}": column for name, column in zip(classes, probabilities.T, strict=True)}
 
@@ -107,8 +123,25 @@ class Attribution(Task):
     def baseline(self, truth: NDArray[np.int64], class_count: int) -> Probabilities:
         return np.tile(np.bincount(truth, minlength=class_count) / len(truth), (len(truth), 1))
 
+    def summary(self, outcome: Outcome) -> list[Section]:
+        if not len(outcome):
+            return []
+        if outcome.held_out:
+            return whole_works(outcome, outcome.held_out, verdicts_of(outcome))
+        return answer_summary(outcome, verdicts_of(outcome))
 
-def sample_of(features: Mapping[str, Any]) -> Samples:
-    """Make the features of one score into one sample."""
-    batches = {name: f if isinstance(f, Table) else [f] for name, f in features.items()}
-    return Samples({"item": np.zeros(1, np.int64)}, batches)
+    def report(self, outcome: Outcome) -> list[Section]:
+        if outcome.held_out:
+            return [worst_mistakes(outcome, outcome.held_out)]
+        explanations = explanations_of(outcome, self.explained)
+        evidence = [evidence_section(outcome, explanations)] if explanations else []
+        return evidence + answer_tables(outcome, verdicts_of(outcome))
+
+    def write(self, outcome: Outcome, folder: Path) -> None:
+        if len(outcome):
+            write_verdicts(folder / "verdicts.csv", outcome, verdicts_of(outcome))
+        if not outcome.held_out:
+            write_evidence(folder, explanations_of(outcome, self.explained).values())
+
+    def audit(self, analyses: Sequence[Analysis], workspace: Workspace) -> list[Section]:
+        return audit(analyses, workspace)

@@ -1,0 +1,196 @@
+"""Why a score was attributed as it was: measure by measure, pattern by pattern."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mirplug import (
+    Counts,
+    Evidence,
+    Features,
+    Featurizer,
+    InputError,
+    Model,
+    Outcome,
+    Samples,
+    Score,
+    did_you_mean,
+    featurize,
+)
+from mirplug_composer.attribution.passages import measure_at, splice
+from mirplug_composer.attribution.samples import sample_of
+from mirplug_composer.attribution.verdicts import ranked
+
+PASSAGE_MEASURES = 4
+_PATTERNS_FOR, _PATTERNS_AGAINST, _SIMILAR = 8, 4, 5
+_MOST_PASSAGES = 24  # each is featurized and classified on its own
+
+
+@dataclass(frozen=True)
+class Pattern:
+    words: str
+    weight: float
+    """Log odds that it adds for the target; negative if it speaks for the rival."""
+    measures: tuple[int, ...]
+    """Printed numbers of the measures where it starts."""
+
+
+@dataclass(frozen=True)
+class SimilarScore:
+    name: str
+    label: str
+    similarity: float
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Explanation:
+    name: str
+    score: Score
+    target: str
+    rival: str
+    weights: NDArray[np.float64]
+    """Log odds for the target against the rival, one for each of `score.measures`."""
+    additive: bool
+    """True if each weight is that measure's own share of the evidence. False if the classifier
+    cannot say, so that each is what it made of the surrounding passage alone."""
+    patterns: list[Pattern]
+    """The weightiest for the target, then the weightiest for the rival."""
+    similar: list[SimilarScore]
+
+    def passages(self, count: int = 3) -> list[range]:
+        """Return the runs of measures that speak most for the target, as positions, best first."""
+        length = min(PASSAGE_MEASURES, -(-len(self.weights) // (2 * count)))
+        totals = np.convolve(self.weights, np.ones(length), "valid")
+        chosen: list[range] = []
+        while len(chosen) < count and totals.max() > 0:
+            start = int(totals.argmax())
+            chosen.append(range(start, start + length))
+            totals[max(start - length + 1, 0) : start + length] = 0
+        return chosen
+
+
+def explain(
+    outcome: Outcome, row: int = 0, *, target: str | None = None, rival: str | None = None
+) -> Explanation:
+    """Weigh one predicted score for `target` against `rival`.
+
+    By default the target is the likeliest class, and the rival is the composer that the score is
+    ascribed to or else the next likeliest.
+    """
+    if outcome.held_out:
+        raise InputError(
+            "These predictions came from the folds' models, and the saved model has seen the "
+            "scores. Explain an outcome of `predict`, or `outcome.queried`."
+        )
+    model, analysis = outcome.model, outcome.analyses[outcome.index["item"][row]].fresh()
+    odds = ranked(outcome, outcome.probabilities[row])
+    target = target or next(iter(odds))
+    ascribed = [analysis.item.truth] if odds.get(analysis.item.truth) else []
+    rival = rival or next(name for name in [*ascribed, *odds] if name != target)
+    for name in (target, rival):
+        if name not in odds:
+            raise InputError(f'The model has no class "{name}". {did_you_mean(name, odds)}')
+    sides = model.classes.index(target), model.classes.index(rival)
+    evidence = model.explain(analysis.samples, *sides)
+    features = analysis.voice(0, analysis.plan.features)
+    score = features["score"]
+    traces = list(_traces(model, features, evidence))
+    located = [trace.by_measure(len(score.measures)) for trace in traces if len(trace.starts)]
+    return Explanation(
+        name=analysis.item.name,
+        score=score,
+        target=target,
+        rival=rival,
+        weights=np.sum(located, axis=0) if located else _passages_alone(model, score, *sides),
+        additive=bool(located),
+        patterns=_weightiest(traces, score),
+        similar=_most_similar(model, evidence),
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class _Trace:
+    """The weighed patterns of one feature, followed back to the score."""
+
+    featurizer: Featurizer
+    feature: str
+    weights: Counts
+    patterns: NDArray[np.int64]
+    """For each occurrence, the position of its pattern in `weights`."""
+    starts: NDArray[np.int64]
+    """For each occurrence, the position of its first measure."""
+    ends: NDArray[np.int64]
+
+    def by_measure(self, count: int) -> NDArray[np.float64]:
+        """Share each pattern's weight among its occurrences, half where each starts and ends."""
+        shares = self.weights.values[self.patterns] / np.bincount(self.patterns)[self.patterns]
+        places = np.concatenate([self.starts, self.ends])
+        return np.asarray(np.bincount(places, np.tile(shares / 2, 2), count), np.float64)
+
+    def pattern(self, position: int, score: Score) -> Pattern:
+        numbers = np.unique(score.measures["number"][self.starts[self.patterns == position]])
+        words = self.featurizer.describe(self.feature, int(self.weights.keys[position]))
+        return Pattern(words, float(self.weights.values[position]), tuple(numbers.tolist()))
+
+
+def _traces(model: Model, features: Mapping[str, Any], evidence: Evidence) -> Iterator[_Trace]:
+    score, nowhere = features["score"], np.zeros(0, np.int64)
+    for featurizer in model.recipe.plan.featurizers:
+        for feature in featurizer.provides:
+            if (weights := evidence.patterns.get(feature)) is None:
+                continue
+            found = featurizer.locate(Features(features, featurizer.requires), feature)
+            if found is None:
+                yield _Trace(featurizer, feature, weights, nowhere, nowhere, nowhere)
+                continue
+            weighed = np.isin(found.keys, weights.keys)
+            patterns = np.searchsorted(weights.keys, found.keys[weighed])
+            starts, ends = (measure_at(score, at[weighed]) for at in (found.starts, found.ends))
+            yield _Trace(featurizer, feature, weights, patterns, starts, ends)
+
+
+def _weightiest(traces: list[_Trace], score: Score) -> list[Pattern]:
+    chosen = []
+    for sign, count in ((1, _PATTERNS_FOR), (-1, _PATTERNS_AGAINST)):
+        leaders = [
+            (sign * trace.weights.values[position], trace, position)
+            for trace in traces
+            for position in np.argsort(-sign * trace.weights.values)[:count]
+        ]
+        leaders.sort(key=lambda leader: -leader[0])
+        chosen += [trace.pattern(at, score) for pull, trace, at in leaders[:count] if pull > 0]
+    return chosen
+
+
+def _passages_alone(model: Model, score: Score, target: int, rival: int) -> NDArray[np.float64]:
+    """Classify each passage as if it were a whole score, and give its measures its log odds."""
+    plan, count = model.recipe.plan, len(score.measures)
+    pieces = min(max(count // PASSAGE_MEASURES, 1), _MOST_PASSAGES)
+    passage_of = np.arange(count) * pieces // count
+    sounding = np.unique(passage_of[measure_at(score, score.notes["onset"])])
+    samples = []
+    for passage in sounding:
+        features = featurize({"score": splice(score, passage_of == passage)}, plan.featurizers)
+        samples.append(sample_of(Features(features, plan.features)))
+    logs = np.log(np.maximum(model.classify(Samples.join(samples)).probabilities, 1e-9))
+    odds = np.zeros(pieces)
+    odds[sounding] = logs[:, target] - logs[:, rival]
+    return odds[passage_of]
+
+
+def _most_similar(model: Model, evidence: Evidence) -> list[SimilarScore]:
+    if evidence.similarity is None:
+        return []
+    return [
+        SimilarScore(
+            str(model.training_names[row]),
+            str(model.training_labels[row]),
+            float(evidence.similarity[row]),
+        )
+        for row in np.argsort(-evidence.similarity, kind="stable")[:_SIMILAR]
+    ]

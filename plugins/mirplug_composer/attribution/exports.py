@@ -1,0 +1,44 @@
+"""The files beside predictions.csv."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from mirplug import Outcome, write_csv
+from mirplug_composer.attribution.evidence import Explanation
+from mirplug_composer.attribution.verdicts import Verdict
+
+
+def write_verdicts(path: Path, outcome: Outcome, works: Sequence[Verdict]) -> None:
+    columns: dict[str, Sequence[object]] = {
+        "work": [work.work for work in works],
+        "scores": [len(work.rows) for work in works],
+        "label": [work.label for work in works],
+        "predicted": [work.predicted for work in works],
+    }
+    columns |= {f"p_{name}": [w.probabilities[name] for w in works] for name in outcome.classes}
+    if "unfamiliar" in outcome.prediction.columns:
+        columns["unfamiliar"] = [work.unfamiliar for work in works]
+    write_csv(path, columns)
+
+
+def write_evidence(folder: Path, explanations: Iterable[Explanation]) -> None:
+    measures, patterns = [], []
+    for each in explanations:
+        sides = {"path": each.name, "target": each.target, "rival": each.rival}
+        basis = "share" if each.additive else "passage"
+        measures += [
+            sides | {"measure": int(number), "log_odds": float(weight), "basis": basis}
+            for number, weight in zip(each.score.measures["number"], each.weights, strict=True)
+        ]
+        patterns += [
+            sides
+            | {"pattern": p.words, "log_odds": p.weight, "measures": " ".join(map(str, p.measures))}
+            for p in each.patterns
+        ]
+    _write_rows(folder / "evidence.csv", measures)
+    _write_rows(folder / "patterns.csv", patterns)
+
+
+def _write_rows(path: Path, rows: Sequence[Mapping[str, object]]) -> None:
+    if rows:
+        write_csv(path, {column: [row[column] for row in rows] for column in rows[0]})

@@ -1,0 +1,91 @@
+"""Near-duplicates: scores that share most of their melodies, in any key, note values or format."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mirplug import Score
+
+PHRASE = 8
+"""Melodic intervals in a phrase: enough that unrelated pieces share few."""
+NEAR_DUPLICATE = 0.3
+"""The share of phrases from which two scores count as one piece."""
+
+_SKETCH = 256  # phrases kept of each score
+_NEIGHBOURS = 8
+_UNDERCOUNT = 4  # how far the links between neighbours may fall short of the phrases shared
+
+Sketch = NDArray[np.uint64]
+
+
+class Twins(NamedTuple):
+    first: int
+    second: int
+    shared: float
+    """Share of the phrases of either score that both have."""
+
+
+def sketches(score: Score) -> tuple[Sketch, Sketch]:
+    """Return the lowest hashes of a score's phrases: a sample that its copies would draw too.
+
+    The first follows each voice, and so survives a voice added or rewritten. The second follows
+    the highest note of each onset, and so survives another split into voices.
+    """
+    notes = score.notes
+    pitch = notes["pitch"].astype(np.int64) - notes["editorial"]
+    voice = notes["voice"].astype(np.int64)
+    by_voice, as_one = (_phrases(line, notes["onset"], pitch) for line in (voice, 0 * voice))
+    return np.unique(by_voice)[:_SKETCH], np.unique(as_one)[:_SKETCH]
+
+
+def _phrases(line: NDArray[np.int64], onset: NDArray[Any], pitch: NDArray[np.int64]) -> Sketch:
+    """Hash the runs of intervals between the top notes of each line."""
+    order = np.lexsort((-pitch, onset, line))
+    line, onset, pitch = line[order], onset[order], pitch[order]
+    top = (np.diff(line, prepend=-1) != 0) | (np.diff(onset, prepend=-1) != 0)
+    line, pitch = line[top], pitch[top]
+    # Editions differ in ties and in repeated notes, so only changes of pitch count.
+    moves = (np.diff(line, prepend=-1) != 0) | (np.diff(pitch, prepend=-1) != 0)
+    line, intervals = line[moves], np.diff(pitch[moves]).astype(np.uint64)
+    length = min(PHRASE, len(intervals))  # a fragment is its own one phrase
+    count = len(line) - length
+    hashes = np.zeros(count, np.uint64)
+    for step in range(length):
+        hashes = (hashes + intervals[step : step + count]) * np.uint64(0x9E3779B97F4A7C15)
+        hashes ^= hashes >> np.uint64(32)
+    return hashes[line[:count] == line[length:]]
+
+
+def near_duplicates(scores: Sequence[tuple[Sketch, Sketch]]) -> list[Twins]:
+    """Find the pairs that are one piece, in time that grows as the number of scores does."""
+    candidates = {pair for kind in zip(*scores, strict=True) for pair in _candidates(kind)}
+    pairs = (Twins(a, b, max(map(_shared, scores[a], scores[b]))) for a, b in sorted(candidates))
+    return [pair for pair in pairs if pair.shared >= NEAR_DUPLICATE]
+
+
+def _shared(a: Sketch, b: Sketch) -> float:
+    """Estimate the Jaccard index of two scores' phrases from the lowest hashes of their union."""
+    _, owners = np.unique(np.concatenate([a, b]), return_counts=True)
+    return float(np.mean(owners[:_SKETCH] == 2)) if len(owners) else 0.0
+
+
+def _candidates(sketches: Sequence[Sketch]) -> list[tuple[int, int]]:
+    """Pair each score with the next few that have each of its phrases.
+
+    A stock figure that thousands of scores have thus costs no more than a rare one, and any
+    number of copies of a piece are still linked in a chain.
+    """
+    sizes = np.array([len(each) for each in sketches])
+    hashes = np.concatenate(sketches)
+    order = np.argsort(hashes, kind="stable")
+    hashes, owners = hashes[order], np.repeat(np.arange(len(sketches)), sizes)[order]
+    links = [
+        (owners[:-step] * len(sketches) + owners[step:])[hashes[:-step] == hashes[step:]]
+        for step in range(1, _NEIGHBOURS + 1)
+    ]
+    pairs, counts = np.unique(np.concatenate(links), return_counts=True)
+    first, second = np.divmod(pairs, len(sketches))
+    likely = counts * _UNDERCOUNT >= NEAR_DUPLICATE * np.maximum(sizes[first], sizes[second])
+    return list(zip(first[likely].tolist(), second[likely].tolist(), strict=True))

@@ -1,0 +1,81 @@
+"""Which scores are one work: by the manifest, by their records, or by their notes."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mirplug import Analysis, Item, Score, Workspace
+from mirplug_composer.attribution.likeness import Sketch, Twins, near_duplicates, sketches
+from mirplug_composer.attribution.names import name_key
+from mirplug_composer.attribution.parents import Work, parent_work
+from mirplug_composer.attribution.samples import score_of
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """All that grouping and the audit keep of a score."""
+
+    work: Work
+    sketches: tuple[Sketch, Sketch]
+    notes: int
+    encoder: str
+
+
+def profiles(analyses: Sequence[Analysis], workspace: Workspace) -> list[Profile]:
+    return workspace.map(_profile, analyses, "Comparing scores")
+
+
+def _profile(analysis: Analysis) -> Profile:
+    score = score_of(analysis)
+    # The record often ends in a date or a version, which would make each file's encoder unique.
+    encoder = re.sub(r"[\s,(]*\d.*", "", score.records.get("ENC", ""), flags=re.S)
+    return Profile(_named_work(analysis.item, score), sketches(score), len(score.notes), encoder)
+
+
+def work_of(analysis: Analysis) -> Work:
+    """Return the work that the manifest or else the file names. A lone score is its own."""
+    item = analysis.item
+    return Work(item.group, (item.group,)) if item.group else _named_work(item, score_of(analysis))
+
+
+def _named_work(item: Item, score: Score) -> Work:
+    if item.group:
+        return Work(item.group, (item.group,))
+    if parent := parent_work(score.records):
+        # Many composers wrote a Missa L'homme armé.
+        composer = item.truth or score.records.get("COM") or score.records.get("COA", "")
+        return Work(parent.title, (name_key(composer), *parent.key))
+    return Work(item.name, (item.name,))
+
+
+def fold_groups(analyses: Sequence[Analysis], workspace: Workspace) -> list[str]:
+    """Name each score's group: its work, joined by near-duplicates unless the manifest decides."""
+    items = [analysis.item for analysis in analyses]
+    if all(item.group for item in items):
+        return [str(item.group) for item in items]
+    found = profiles(analyses, workspace)
+    return join_works(items, found, near_duplicates([profile.sketches for profile in found]))
+
+
+def join_works(
+    items: Sequence[Item], found: Sequence[Profile], twins: Iterable[Twins]
+) -> list[str]:
+    """Name each group after its first score, or after that score's work in the manifest."""
+    firsts: dict[tuple[str, ...], int] = {}
+    links = [(row, firsts.setdefault(profile.work.key, row)) for row, profile in enumerate(found)]
+    links += [(a, b) for a, b, _ in twins if not (items[a].group and items[b].group)]
+    return [items[first].group or items[first].name for first in first_linked(links, len(items))]
+
+
+def first_linked(links: Sequence[tuple[int, int]], count: int) -> NDArray[np.int64]:
+    """Return, for each of `count` things, the first that a chain of links joins it to."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    ends = np.array(links, np.int64).reshape(-1, 2).T
+    graph = coo_array((np.ones(len(links)), tuple(ends)), shape=(count, count))
+    _, components = connected_components(graph, directed=False)
+    return np.asarray(np.unique(components, return_index=True)[1][components], np.int64)
