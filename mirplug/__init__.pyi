@@ -7,6 +7,7 @@ from .api import analyse as analyse
 from .api import features as features
 from .api import load as load
 from .api import run as run
+from .api import sweep as sweep
 from .errors import ComponentError as ComponentError
 from .errors import InputError as InputError
 from .errors import did_you_mean as did_you_mean
@@ -52,10 +53,13 @@ from .interfaces.task import Wording as Wording
 from .model import Model as Model
 from .outcome import HeldOut as HeldOut
 from .outcome import Outcome as Outcome
+from .pipeline import inputs_of as inputs_of
 from .plugins.catalogue import Entry as Entry
 from .plugins.catalogue import hookimpl as hookimpl
 from .plugins.catalogue import recipes_in as recipes_in
+from .recipe.blocks import vary as vary
 from .report.blocks import Chart as Chart
+from .report.blocks import Code as Code
 from .report.blocks import Grid as Grid
 from .report.blocks import Part as Part
 from .report.blocks import Section as Section

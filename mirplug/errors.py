@@ -21,8 +21,8 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
     return f"Choose from: {', '.join(names.values())}." if names else "There is none to choose."
 
 
-def refuse_oversize(path: Path, *, megabytes: int) -> None:
+def refuse_oversize(path: Path, *, megabytes: float) -> None:
     """Refuse a file past its format's limit before any of it is read."""
     size = path.stat().st_size / 1e6
     if size > megabytes:
-        raise InputError(f"{path}: {size:,.0f} MB is past the limit of {megabytes:,} MB.")
+        raise InputError(f"{path}: {size:,.1f} MB is past the limit of {megabytes:,} MB.")

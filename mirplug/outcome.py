@@ -46,6 +46,8 @@ class Outcome:
     metrics: dict[str, Any] = field(default_factory=dict)
     """The content of metrics.json."""
     notices: Sequence[str] = ()
+    candidates: tuple[str, ...] = ()
+    """The shortlist, if `predict` was given one. Its classes have equal priors."""
     queried: Outcome | None = None
     """Predictions for the rows that the recipe's `predict_on` chose."""
     folder: Path | None = None

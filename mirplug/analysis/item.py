@@ -119,5 +119,12 @@ class Analysis:
     @cached_property
     def samples(self) -> Samples:
         """The task's samples, before any transform."""
-        self.voices(self.plan.needed)  # in one go, so that all of them share one spectrogram
+        self.voices(self.needed)  # in one go, so that all of them share one spectrogram
         return self.plan.task.samples(self)
+
+    @property
+    def needed(self) -> tuple[str, ...]:
+        """The voice features that the task reads, or a later step that is not yet cached."""
+        later = [(self.plan.segmenter, self.plan.measures_key), *self.plan.pair_steps]
+        due = [s for s, key in later if s and not self._cache.has(key, self.content_and_span)]
+        return tuple(dict.fromkeys(n for step in [self.plan.task, *due] for n in step.requires))

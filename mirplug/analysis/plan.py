@@ -30,12 +30,6 @@ class Plan:
         return tuple(name for featurizer in self.featurizers for name in featurizer.provides)
 
     @cached_property
-    def needed(self) -> tuple[str, ...]:
-        """The voice features that a later step reads."""
-        later = [self.task, *filter(None, [self.segmenter]), *self.pair_functions]
-        return tuple(dict.fromkeys(name for step in later for name in step.requires))
-
-    @cached_property
     def steps(self) -> list[tuple[Featurizer, str]]:
         """Each featurizer with a key that changes when it, or anything that it reads, does."""
         steps: list[tuple[Featurizer, str]] = []
@@ -47,14 +41,22 @@ class Plan:
     def measures_key(self) -> str:
         return self._key(self.segmenter, self.steps) if self.segmenter else ""
 
+    @cached_property
+    def pair_steps(self) -> list[tuple[PairFunction, str]]:
+        return [(function, self._pair_key(function)) for function in self.pair_functions]
+
     def pair_key(self, function: PairFunction) -> str:
+        known = (key for planned, key in self.pair_steps if planned is function)
+        return next(known, None) or self._pair_key(function)
+
+    def _pair_key(self, function: PairFunction) -> str:
         return digest(self._key(function, self.steps), self.measures_key)
 
     @cached_property
     def key(self) -> str:
         """Changes whenever the samples of an unchanged item might."""
-        pairs = [self.pair_key(function) for function in self.pair_functions]
-        return digest(fingerprint(self.task), [key for _, key in self.steps], pairs)
+        keys = [key for _, key in [*self.steps, *self.pair_steps]]
+        return digest(fingerprint(self.task), self.measures_key, keys)
 
     def _key(self, component: Component, steps: list[tuple[Featurizer, str]]) -> str:
         upstream = [key for step, key in steps if set(step.provides) & set(component.requires)]

@@ -5,7 +5,7 @@ from abc import ABC
 from typing import ClassVar
 
 
-class Component(ABC):  # noqa: B024 (each kind adds its own abstract method)
+class Component(ABC):
     """A frozen, keyword-only dataclass, whose fields are the parameters of its recipe block.
 
     The string under a field documents it. A field whose type is a kind of component takes a

@@ -5,7 +5,7 @@ saves and hands back, so none needs code for saving and no model is ever a pickl
 """
 
 from abc import abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
@@ -34,11 +34,11 @@ class Training:
     progress: Callable[[float], None] = lambda share: None
     """Takes the share of the fit that is done, from 0 to 1."""
 
-    def take(self, rows: Rows) -> "Training":
-        """Return the same for an inner split, which reports no progress of its own."""
-        return replace(
-            self, labels=self.labels[rows], groups=self.groups[rows], progress=lambda share: None
-        )
+    def take(
+        self, rows: Rows, progress: Callable[[float], None] = lambda share: None
+    ) -> "Training":
+        """Return the same for an inner split, which by default reports no progress."""
+        return replace(self, labels=self.labels[rows], groups=self.groups[rows], progress=progress)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +47,17 @@ class Prediction:
     """Samples by classes; each row sums to 1."""
     columns: Mapping[str, NDArray[Any]] = field(default_factory=dict)
     """Anything more for predictions.csv, such as `unfamiliarity`."""
+
+    def take(self, rows: Rows) -> "Prediction":
+        columns = {name: column[rows] for name, column in self.columns.items()}
+        return Prediction(self.probabilities[rows], columns)
+
+    @classmethod
+    def join(cls, parts: Sequence["Prediction"], class_count: int) -> "Prediction":
+        if not (parts := [part for part in parts if len(part.probabilities)]):
+            return cls(np.zeros((0, class_count)))
+        columns = {n: np.concatenate([part.columns[n] for part in parts]) for n in parts[0].columns}
+        return cls(np.concatenate([part.probabilities for part in parts]), columns)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

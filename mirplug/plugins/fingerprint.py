@@ -12,6 +12,9 @@ import cloudpickle
 
 from mirplug.interfaces.component import Component
 
+SOURCE_DIGEST = "_source_digest"
+"""Set on a class from a single file, whose workers get the class but not the file."""
+
 
 def digest(*parts: object) -> str:
     """Digest plain values by their `repr`."""
@@ -42,7 +45,6 @@ def _identity(value: Any) -> object:
     return hashlib.sha256(cloudpickle.dumps(value)).hexdigest()
 
 
-@cache
 def code_digest(kind: type) -> str:
     """Digest every package that a class or its bases come from, data files included."""
     bases = [base for base in kind.__mro__ if issubclass(base, Component)]
@@ -51,17 +53,20 @@ def code_digest(kind: type) -> str:
 
 def _origin_digest(kind: type) -> str:
     package = kind.__module__.partition(".")[0]
+    if stamp := vars(kind).get(SOURCE_DIGEST):
+        return str(stamp)
     if package == "__main__" or not hasattr(sys.modules.get(package), "__file__"):
         # A notebook's class has no file, but pickling it by value gathers all the code it uses.
         return hashlib.sha256(cloudpickle.dumps(kind)).hexdigest()
-    return _package_digest(package)
+    return _package_digest(package, Component if package == "mirplug" else kind)
 
 
 @cache
-def _package_digest(package: str) -> str:
+def _package_digest(package: str, loaded_as: type) -> str:
+    """Remember by class, not by name, so that a reloaded module is read again."""
     module = sys.modules[package]
     roots = [Path(root) for root in getattr(module, "__path__", [])]
-    if package == "mirplug":  # only these parts of the core shape a feature
+    if package == "mirplug":  # only these parts of the core shape a result
         roots = [roots[0] / part for part in ("types", "interfaces", "analysis")]
     files = [] if roots else [Path(str(module.__file__))]
     for root in roots:

@@ -69,9 +69,12 @@ class Registry:
                 raise InputError(f'"{entry.kind}" is no kind. {did_you_mean(entry.kind, KINDS)}')
         self.listed += [Listed(plugin, entry) for entry in entries]
 
+    def named(self, name: str) -> list[Listed]:
+        return [one for one in self.listed if name in (one.entry.name, one.qualified_name)]
+
     def find(self, name: str, kind: str | None = None) -> Listed:
         """Return the one entry with this plain or qualified name."""
-        named = [one for one in self.listed if name in (one.entry.name, one.qualified_name)]
+        named = self.named(name)
         found = [one for one in named if kind in (None, one.entry.kind)]
         noun = (kind or "component").replace("_", " ")
         if len(found) == 1:
@@ -89,14 +92,19 @@ class Registry:
             f'no {noun} is named "{name}". {did_you_mean(name, known)}{"".join(faults)}'
         )
 
-    def name_of(self, kind: Any) -> str:
-        """Return the shortest name that finds a component's class."""
+    def listing_of(self, kind: type) -> Listed | None:
         target = f"{kind.__module__}:{kind.__qualname__}"
-        for one in self.listed:
-            if one.loaded is kind or one.entry.target == target:
-                namesakes = sum(other.entry.name == one.entry.name for other in self.listed)
-                return one.entry.name if namesakes == 1 else one.qualified_name
-        return str(kind.default_name())
+        return next((o for o in self.listed if o.loaded is kind or o.entry.target == target), None)
+
+    def name_of(self, kind: Any, *, qualified: bool = False) -> str:
+        """Return a name that finds a class: the shortest, or one that no later plugin can blur."""
+        if (one := self.listing_of(kind)) is None:
+            return str(kind.default_name())
+        return one.qualified_name if qualified and not one.loaded else self.shortest_name(one)
+
+    def shortest_name(self, one: Listed) -> str:
+        kinds = [other.entry.kind for other in self.named(one.entry.name)]
+        return one.qualified_name if kinds.count(one.entry.kind) > 1 else one.entry.name
 
 
 def reason(error: BaseException) -> str:

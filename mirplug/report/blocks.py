@@ -1,11 +1,21 @@
 """The parts of a report. All text in them is shown as text, never as markup."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+
+_FIGURE = re.compile(r"([-+−–<>\d.,%× ]|to)*")
 
 
 @dataclass(frozen=True)
 class Text:
+    text: str
+
+
+@dataclass(frozen=True)
+class Code:
+    """Text whose lines and spaces matter."""
+
     text: str
 
 
@@ -16,6 +26,14 @@ class Grid:
     header: Sequence[str]
     rows: Sequence[Sequence[object]]
     caption: str = ""
+
+    @property
+    def numeric(self) -> list[bool]:
+        """Whether each column holds figures alone."""
+        return [
+            all(_FIGURE.fullmatch(str(row[column])) for row in self.rows)
+            for column in range(len(self.header))
+        ]
 
 
 @dataclass(frozen=True)
@@ -39,8 +57,8 @@ class Section:
     """A heading with its content. One inside another folds away, unless it is `opened`."""
 
     title: str
-    parts: Sequence["Text | Grid | Chart | Sound | Section"]
+    parts: Sequence["Part"]
     opened: bool = False
 
 
-Part = Text | Grid | Chart | Sound | Section
+Part = Text | Code | Grid | Chart | Sound | Section

@@ -36,7 +36,7 @@ def chart(
     from matplotlib.figure import Figure
     from matplotlib.rcsetup import cycler
 
-    style = _STYLE | {"axes.prop_cycle": cycler("color", list(PALETTE))}
+    style: Any = _STYLE | {"axes.prop_cycle": cycler("color", list(PALETTE))}
     svg = io.BytesIO()
     with matplotlib.rc_context(style), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser's fonts draw the text

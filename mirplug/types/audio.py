@@ -14,7 +14,7 @@ WINDOW = 2048
 FRAME_RATE = RATE / HOP
 
 BLOCK_FRAMES = 4096
-MARGIN_FRAMES = 128
+MARGIN_FRAMES = 256
 
 
 @dataclass(frozen=True, eq=False)

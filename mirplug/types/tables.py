@@ -54,6 +54,12 @@ class Counts:
         keys, counts = np.unique(occurrences, return_counts=True)
         return cls(keys, counts.astype(np.float32))
 
+    def at(self, keys: NDArray[np.int64]) -> NDArray[np.float32]:
+        """Return the value of each key, or 0 for one that was not found."""
+        positions = np.searchsorted(self.keys, keys)
+        found = np.append(self.keys, 0)[positions] == keys
+        return np.asarray(np.append(self.values, 0)[positions] * found, np.float32)
+
 
 @dataclass(frozen=True, eq=False)
 class SparseTable:

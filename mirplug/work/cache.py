@@ -49,6 +49,9 @@ class Cache:
         except (ValueError, OverflowError):
             raise InputError(f'MIRPLUG_CACHE_GB is "{text}". Set it to a number.') from None
 
+    def has(self, step: str, entry: str) -> bool:
+        return (self.results / step / entry).exists()
+
     def get(self, step: str, entry: str) -> Any:
         """Return what was stored, or None if it is absent or damaged."""
         path = self.results / step / entry
@@ -80,6 +83,12 @@ class Cache:
             if time.time() - used > _ABANDONED_SECONDS if unfinished else room < 0:
                 with suppress(OSError):
                     Path(path).unlink()
+
+    def trim_now_and_then(self) -> None:
+        """Trim at most every ten minutes, since it would double the time of one prediction."""
+        if time.time() - (self.get("trimmed", "last") or 0) > 600:
+            self.trim()
+            self.put("trimmed", "last", time.time())
 
     def clear(self, *, datasets: bool = False) -> None:
         for folder in [self.results, self.datasets] if datasets else [self.results]:

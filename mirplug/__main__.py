@@ -1,0 +1,7 @@
+"""`python -m mirplug`."""
+
+import sys
+
+from mirplug.cli.main import main
+
+sys.exit(main())

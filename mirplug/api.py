@@ -1,0 +1,117 @@
+"""The Python entry points. The command line is a thin layer over these."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, TypedDict, Unpack
+
+from mirplug.analysis.item import Analysis
+from mirplug.errors import InputError
+from mirplug.export import export_features
+from mirplug.files.output import Output
+from mirplug.model import Model, PathLike
+from mirplug.outcome import Outcome
+from mirplug.plugins.loose import Plugin, use
+from mirplug.recipe.loading import RecipeSource, load_points
+from mirplug.recipe.recipe import Recipe
+from mirplug.runner import run_points
+from mirplug.work.cache import Cache
+from mirplug.work.workspace import Workspace
+
+
+class Options(TypedDict, total=False):
+    """The options of `mirplug run`, as keywords."""
+
+    data: PathLike | None
+    out: PathLike | None
+    replace_out: bool
+    overrides: Mapping[str, Any]
+    """Dotted keys and their values, as with --set."""
+    seed: int | None
+    skip_unreadable: bool
+    plugins: Iterable[Plugin]
+    jobs: int | None
+    cluster: str | None
+    device: str
+    quiet: bool
+
+
+def run(recipe: RecipeSource, **options: Unpack[Options]) -> Outcome:
+    """Cross-validate a recipe, fit it on everything, and write its run folder.
+
+    `recipe` is a shipped recipe's name, a path, or a dict, in which components may be objects.
+    """
+    return _run({"": _single(recipe, options)}, options)[""]
+
+
+def sweep(recipe: RecipeSource, **options: Unpack[Options]) -> dict[str, Outcome]:
+    """Run every point of a recipe's `sweep`, and return the outcomes by their settings."""
+    return _run(points_of(recipe, options), options)
+
+
+def load(run_dir: PathLike, *, plugins: Iterable[Plugin] = ()) -> Model:
+    """Open the model of a run folder. `plugins` supplies components that are not installed."""
+    for plugin in plugins:
+        use(plugin)
+    return Model.load(Path(run_dir))
+
+
+def features(recipe: RecipeSource, *, patterns: int = 200, **options: Unpack[Options]) -> Path:
+    """Export a recipe's named features, and return their folder.
+
+    Of each family of counted patterns, the `patterns` found in most inputs are exported.
+    """
+    built = _single(recipe, options)
+    output = _output("features", built, options)
+    with _workspace(options) as workspace:
+        for note in export_features(built, output, workspace, patterns):
+            workspace.say(note)
+    return output.path
+
+
+def analyse(recipe: RecipeSource, path: PathLike, **options: Unpack[Options]) -> Analysis:
+    """Return the lazy analysis of one score or excerpt under a recipe."""
+    built = _single(recipe, options)
+    if not Path(path).exists():
+        raise InputError(f"{path}: there is no such file or folder.")
+    if len(items := built.task.inputs(str(path))) != 1:
+        raise InputError(f"{path}: it holds {len(items)} inputs. Name one of them.")
+    return Analysis(built.plan, items[0], Cache.default())
+
+
+def points_of(recipe: RecipeSource, options: Options) -> dict[str, Recipe]:
+    if unknown := options.keys() - Options.__annotations__.keys():
+        raise TypeError(f"There is no option {min(unknown)!r}.")
+    for plugin in options.get("plugins", ()):
+        use(plugin)
+    settings = {
+        "data": options.get("data"),
+        "seed": options.get("seed"),
+        "skip_unreadable": options.get("skip_unreadable") or None,
+    }
+    given = {key: value for key, value in settings.items() if value is not None}
+    return load_points(recipe, {**options.get("overrides", {}), **given})
+
+
+def _single(recipe: RecipeSource, options: Options) -> Recipe:
+    points = points_of(recipe, options)
+    if "" not in points:
+        raise InputError("This recipe has a sweep. Use mirplug.sweep, or set `sweep` to null.")
+    return points[""]
+
+
+def _run(points: dict[str, Recipe], options: Options) -> dict[str, Outcome]:
+    output = _output("runs", next(iter(points.values())), options)
+    with _workspace(options) as workspace:
+        return run_points(points, output, workspace, options.get("device", "auto"))
+
+
+def _output(parent: str, recipe: Recipe, options: Options) -> Output:
+    if out := options.get("out"):
+        return Output(Path(out), options.get("replace_out", False))
+    return Output.named_by_time(parent, recipe.name)
+
+
+def _workspace(options: Options) -> Workspace:
+    return Workspace(
+        jobs=options.get("jobs"), cluster=options.get("cluster"), quiet=options.get("quiet", False)
+    )

@@ -1,0 +1,37 @@
+"""The commands that fill and empty the cache."""
+
+from argparse import Namespace
+
+from mirplug.interfaces.stages import Dataset
+from mirplug.recipe.blocks import component_of
+from mirplug.recipe.editing import with_value
+from mirplug.recipe.nodes import Node, parse_settings
+from mirplug.report.blocks import Grid, Text
+from mirplug.report.terminal import show
+from mirplug.work.cache import Cache, stored_files
+from mirplug.work.workspace import Workspace
+
+
+def fetch(options: Namespace) -> None:
+    block = Node(options.dataset, "fetch")
+    for key, value in parse_settings(options.set).items():
+        block = with_value(block, key.removeprefix("dataset."), value)
+    dataset = component_of(block, Dataset)
+    show([Text(dataset.notice)] if dataset.notice else [])
+    with Workspace() as workspace:
+        show([Text(f"Ready in {dataset.prepare(workspace)}")])
+
+
+def cache(options: Namespace) -> None:
+    store = Cache.default()
+    if options.action == "clear":
+        store.clear(datasets=options.datasets)
+    rows = []
+    for name, folder, limit in (
+        ("Features and fits", store.results, f"{store.limit / 1e6:,.0f}"),
+        ("Data sets", store.datasets, ""),
+    ):
+        sizes = [size for _, size, _ in stored_files(folder)]
+        rows.append([name, f"{len(sizes):,}", f"{sum(sizes) / 1e6:,.1f}", limit])
+    advice = "MIRPLUG_CACHE moves it, and MIRPLUG_CACHE_GB sets the limit."
+    show([Text(f"The cache is in {store.root}"), Grid(["", "Files", "MB", "Limit"], rows, advice)])

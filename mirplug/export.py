@@ -1,0 +1,100 @@
+"""Named features for pandas or R."""
+
+import csv
+import io
+from collections import Counter
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mirplug.analysis.item import Analysis
+from mirplug.files.output import Output
+from mirplug.files.writing import as_text
+from mirplug.pipeline import Pipeline
+from mirplug.recipe.recipe import Recipe
+from mirplug.survey import Survey, survey_data
+from mirplug.types.tables import Counts, Samples, Table
+from mirplug.work.workspace import Workspace
+
+Vocabulary = Mapping[str, NDArray[np.int64]]
+"""The exported keys of each feature that is made of counts."""
+
+_ITEMS_AT_ONCE = 256
+
+
+def export_features(
+    recipe: Recipe, output: Output, workspace: Workspace, patterns: int
+) -> list[str]:
+    """Write features.csv and the task's own files, and return notes for the user."""
+    trained, queried = survey_data(recipe, workspace)
+    found = Survey(
+        trained.analyses + queried.analyses, trained.items + queried.items, trained.skipped
+    )
+    vocabulary = _commonest(found, patterns)
+    with (
+        output.writing() as folder,
+        (folder / "features.csv").open(
+            "w", encoding="utf-8", errors="backslashreplace", newline=""
+        ) as file,
+    ):
+        job = partial(_export_item, recipe, vocabulary, folder.absolute())
+        for start in range(0, len(found.analyses), _ITEMS_AT_ONCE):
+            batch = found.analyses[start : start + _ITEMS_AT_ONCE]
+            for header, lines in workspace.map(job, batch, "Exporting"):
+                file.write(lines if file.tell() else header + lines)
+    workspace.cache.trim()
+    limited = [f"Of each family of patterns, the {patterns} found in most inputs are exported."]
+    return [*(limited if vocabulary else []), *found.notices]
+
+
+def _commonest(found: Survey, count: int) -> Vocabulary:
+    spread: dict[str, Counter[int]] = {}
+    for analysis in found.analyses:
+        for name, batch in analysis.fresh().samples.features.items():
+            if isinstance(batch, list) and batch and isinstance(batch[0], Counts):
+                for counts in batch:
+                    spread.setdefault(name, Counter()).update(counts.keys.tolist())
+        if not spread:
+            break
+    return {n: np.array([key for key, _ in keys.most_common(count)]) for n, keys in spread.items()}
+
+
+def _export_item(
+    recipe: Recipe, vocabulary: Vocabulary, folder: Path, analysis: Analysis
+) -> tuple[str, str]:
+    """Return the header and the lines of one item."""
+    analysis, task = analysis.fresh(), recipe.task
+    samples = analysis.samples
+    task.export(analysis, folder)
+    if not len(samples):
+        return "", ""
+    identity = {**task.identify(analysis, samples), "label": task.labels(analysis, samples)}
+    features = dict(Pipeline(recipe.transforms, recipe.classifier).extended(samples).features)
+    for featurizer in recipe.featurizers:
+        for name in set(featurizer.provides) & vocabulary.keys():
+            keys, batch = vocabulary[name], samples.features[name]
+            words = tuple(featurizer.describe(name, key) for key in keys.tolist())
+            assert isinstance(batch, list)
+            features[name] = Table(np.array([counts.at(keys) for counts in batch]), words)
+    dense = any(isinstance(batch, Table) for batch in features.values())
+    table = (
+        Samples(samples.index, features).table()
+        if dense
+        else Table(np.zeros((len(samples), 0), np.float32), ())
+    )
+    numbers = ",%.6g" * len(table.columns) + "\n"  # one format a row is what makes this quick
+    names = zip(*(column.tolist() for column in identity.values()), strict=True)
+    lines = (
+        _fields(n) + numbers % tuple(row)
+        for n, row in zip(names, table.values.tolist(), strict=True)
+    )
+    return _fields((*identity, *table.columns)) + "\n", "".join(lines)
+
+
+def _fields(values: tuple[object, ...]) -> str:
+    line = io.StringIO()
+    csv.writer(line).writerow(map(as_text, values))
+    return line.getvalue().removesuffix("\r\n")

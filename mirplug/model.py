@@ -1,0 +1,198 @@
+"""A fitted recipe: saving it, loading it, and predicting with it."""
+
+import json
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import safetensors.numpy
+from numpy.typing import NDArray
+from safetensors import SafetensorError
+
+from mirplug.errors import InputError, did_you_mean
+from mirplug.files import storage
+from mirplug.files.output import Output
+from mirplug.interfaces.learning import Evidence, Prediction, State
+from mirplug.outcome import Outcome
+from mirplug.pipeline import Pipeline
+from mirplug.recipe.blocks import block_of
+from mirplug.recipe.loading import build
+from mirplug.recipe.nodes import Node
+from mirplug.recipe.recipe import Recipe
+from mirplug.report.writing import write_results
+from mirplug.survey import Survey, survey
+from mirplug.types.tables import Samples
+from mirplug.work.executors import one_thread
+from mirplug.work.workspace import Workspace
+
+FORMAT = 1
+"""The version of the run folder's layout."""
+
+PathLike = str | os.PathLike[str]
+
+_BATCH_ITEMS = 64
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Model:
+    recipe: Recipe
+    classes: tuple[str, ...]
+    state: State
+    item_names: NDArray[np.str_]
+    training_items: NDArray[np.int64]
+    """For each training sample, a position in `item_names`."""
+    training_classes: NDArray[np.int64]
+    notice: str = ""
+    """What the training data's source says of it, such as that it is synthetic."""
+
+    @cached_property
+    def pipeline(self) -> Pipeline:
+        return Pipeline(self.recipe.transforms, self.recipe.classifier)
+
+    @property
+    def training_names(self) -> NDArray[np.str_]:
+        return self.item_names[self.training_items]
+
+    @property
+    def training_labels(self) -> NDArray[np.str_]:
+        return np.array(self.classes)[self.training_classes]
+
+    @property
+    def priors(self) -> NDArray[np.float64]:
+        """Each class's share of the training samples."""
+        counts = np.bincount(self.training_classes, minlength=len(self.classes))
+        return counts / len(self.training_classes)
+
+    def transformed(self, samples: Samples) -> Samples:
+        """Return what the classifier sees of a task's samples."""
+        return self.pipeline.finish(self.state, self.pipeline.prepare(samples))
+
+    def classify(self, samples: Samples) -> Prediction:
+        """Predict a task's samples."""
+        prepared = self.pipeline.prepare(samples) if len(samples) else samples
+        return self.pipeline.predict(self.state, prepared, len(self.classes))
+
+    def explain(self, sample: Samples, target: int, rival: int) -> Evidence:
+        """Say why one sample belongs to the class `target` rather than to `rival`."""
+        state = self.state["classifier"]
+        return self.recipe.classifier.explain(state, self.transformed(sample), target, rival)
+
+    def predict(
+        self,
+        paths: PathLike | Iterable[PathLike],
+        *,
+        out: PathLike | None = None,
+        replace_out: bool = False,
+        candidates: Sequence[str] = (),
+        skip_unreadable: bool = False,
+        jobs: int | None = None,
+        cluster: str | None = None,
+        quiet: bool = False,
+    ) -> Outcome:
+        """Predict scores, excerpts or folders of them.
+
+        With `candidates`, only those classes are considered, each as likely as any other
+        before the music is seen.
+        """
+        output = Output(Path(out), replace_out) if out else None
+        weights = self._shortlist(candidates)
+        inputs = [
+            os.fspath(p) for p in ([paths] if isinstance(paths, str | os.PathLike) else paths)
+        ]
+        if absent := [path for path in inputs if not Path(path).exists()]:
+            raise InputError(
+                "\n".join(f"{path}: there is no such file or folder." for path in absent)
+            )
+        if not (items := [item for path in inputs for item in self.recipe.task.inputs(path)]):
+            raise InputError(f"There is nothing to predict in {', '.join(inputs) or 'no input'}.")
+        recipe = replace(self.recipe, skip_unreadable=skip_unreadable)
+        with Workspace(jobs=jobs, cluster=cluster, quiet=quiet) as workspace:
+            outcome = self.outcome_of(survey(recipe, items, workspace, labelled=False))
+        if candidates:
+            odds = np.maximum(outcome.probabilities, 1e-300) * weights
+            outcome.prediction = replace(
+                outcome.prediction, probabilities=odds / odds.sum(axis=1, keepdims=True)
+            )
+            outcome.candidates = tuple(np.array(self.classes)[weights > 0].tolist())
+        if output:
+            with output.writing() as folder:
+                write_results(outcome, folder)
+            outcome.folder = output.path
+        workspace.cache.trim_now_and_then()
+        return outcome
+
+    def outcome_of(self, found: Survey) -> Outcome:
+        """Predict surveyed items, a few at a time."""
+        parts = []
+        with one_thread():
+            for start in range(0, len(found.analyses), _BATCH_ITEMS):
+                batch = [a.fresh().samples for a in found.analyses[start : start + _BATCH_ITEMS]]
+                if prepared := [self.pipeline.prepare(item) for item in batch if len(item)]:
+                    joined = Samples.join(prepared)
+                    parts.append(self.pipeline.predict(self.state, joined, len(self.classes)))
+        return Outcome(
+            model=self,
+            analyses=found.analyses,
+            index=found.index,
+            identity=found.identity,
+            prediction=Prediction.join(parts, len(self.classes)),
+            notices=[*filter(None, [self.notice]), *found.notices],
+        )
+
+    def _shortlist(self, candidates: Sequence[str]) -> NDArray[np.float64]:
+        """Return the factors that give the candidates equal priors and rule out the rest."""
+        positions = {name.casefold(): position for position, name in enumerate(self.classes)}
+        weights = np.zeros(len(self.classes))
+        for name in candidates:
+            if (position := positions.get(name.strip().casefold())) is None:
+                raise InputError(f'The model knows no "{name}". {did_you_mean(name, self.classes)}')
+            weights[position] = 1 / max(self.priors[position], 1e-12)
+        if np.count_nonzero(weights) == 1:
+            raise InputError("A shortlist of one would always win. Name two candidates or more.")
+        return weights
+
+    def save(self, folder: Path) -> None:
+        steps = replace(self.recipe, dataset=None, data=None, train_on=None, predict_on=None)
+        content = {
+            "format": FORMAT,
+            "recipe": block_of(steps, qualified=True),
+            "classes": list(self.classes),
+            "notice": self.notice,
+            "item_names": self.item_names,
+            "training_items": self.training_items,
+            "training_classes": self.training_classes,
+            "state": self.state,
+        }
+        text, arrays = storage.split(content)
+        folder.mkdir()
+        (folder / "model.json").write_text(text, encoding="utf-8")
+        (folder / "arrays.safetensors").write_bytes(safetensors.numpy.save(arrays))
+
+    @classmethod
+    def load(cls, run: Path) -> "Model":
+        """Open a run folder, or the `model` folder in it. Nothing in it is executed."""
+        folder = run / "model" if (run / "model").is_dir() else run
+        if not (description := folder / "model.json").is_file():
+            raise InputError(f"{run}: this is no run folder, since it has no model/model.json.")
+        try:
+            text = description.read_text(encoding="utf-8")
+            if (version := json.loads(text)["format"]) != FORMAT:
+                raise InputError(
+                    f"{description}: its format is {version}, and this mirplug reads {FORMAT}. "
+                    "Upgrade mirplug."
+                )
+            content = storage.merge(
+                text, safetensors.numpy.load_file(folder / "arrays.safetensors")
+            )
+            recipe = Node.of(dict(content.pop("recipe")), str(description))
+            del content["format"]
+            content["classes"] = tuple(content["classes"])
+            return cls(recipe=build(recipe), **content)
+        except (SafetensorError, OSError, ValueError, KeyError, TypeError, RecursionError) as error:
+            raise InputError(f"{folder}: the model is damaged ({error}).") from None
+
+    def __repr__(self) -> str:
+        return f"<Model {self.recipe.name}: {', '.join(self.classes)}>"

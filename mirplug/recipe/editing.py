@@ -1,0 +1,53 @@
+"""Changing a recipe's tree: `extends`, `--set` and sweeps."""
+
+from dataclasses import replace
+
+from mirplug.errors import did_you_mean
+from mirplug.interfaces.component import Component
+from mirplug.recipe.blocks import block_of
+from mirplug.recipe.nodes import Node
+
+_WHOLE = ("train_on", "predict_on", "grid", "sweep")
+"""Mappings whose meaning would change if two were mixed."""
+
+
+def merged(base: Node, change: Node) -> Node:
+    """Lay `change` over `base`. Mappings merge, unless they name different components."""
+    if not isinstance(change.value, dict) or not isinstance(base.value, dict | str):
+        return change
+    entries = _entries(base)
+    if "name" in change.value and _name(change) != _name(base):
+        return change
+    for key, node in change.value.items():
+        entries[key] = merged(entries[key], node) if key in entries and key not in _WHOLE else node
+    return replace(change, value=entries)
+
+
+def with_value(tree: Node, path: str, value: Node) -> Node:
+    """Set a dotted path. In a list, a step is a component's name or a position from 0."""
+    step, _, rest = path.partition(".")
+    if isinstance(tree.value, list):
+        names = [_name(node) for node in tree.value]
+        if step not in names and not (step.isdecimal() and int(step) < len(names)):
+            raise value.error(f'the list has no "{step}". {did_you_mean(step, names)}')
+        position = names.index(step) if step in names else int(step)
+        nodes = list(tree.value)
+        nodes[position] = with_value(nodes[position], rest, value) if rest else value
+        return replace(tree, value=nodes)
+    if not isinstance(tree.value, dict | str | Component | None):
+        raise value.error(f'{tree.value} is a plain value, and has no "{step}".')
+    entries = _entries(tree)
+    inner = entries.get(step, Node(None, value.place))
+    return replace(tree, value=entries | {step: with_value(inner, rest, value) if rest else value})
+
+
+def _entries(node: Node) -> dict[str, Node]:
+    """A bare name is short for a block with that name alone."""
+    if isinstance(node.value, Component):
+        node = Node.of(block_of(node.value), node.place)
+    return {"name": node} if isinstance(node.value, str) else dict(node.value or {})
+
+
+def _name(node: Node) -> str:
+    named = isinstance(node.value, dict | str | Component) and _entries(node).get("name")
+    return str(named.value) if named else ""

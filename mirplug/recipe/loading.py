@@ -1,0 +1,119 @@
+"""From a recipe's name, file or dict to recipes that are checked whole."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import product
+from math import prod
+from pathlib import Path
+from typing import Any
+
+from mirplug.errors import InputError, did_you_mean, refuse_oversize
+from mirplug.files.text import read_text
+from mirplug.plugins.registry import registry
+from mirplug.recipe.blocks import block_of, construct
+from mirplug.recipe.editing import merged, with_value
+from mirplug.recipe.nodes import Node, parse
+from mirplug.recipe.recipe import Recipe
+
+RecipeSource = str | os.PathLike[str] | Mapping[str, Any]
+
+MAX_SWEEP_POINTS = 1000
+
+
+def load_points(source: RecipeSource, overrides: Mapping[str, Any]) -> dict[str, Recipe]:
+    """Return each point of the recipe's sweep by its settings; with no sweep, one under ""."""
+    if isinstance(source, Mapping):
+        tree = _extended(Node.of(source, "the recipe"), ())
+    else:
+        path = _locate(os.fspath(source), Path())
+        tree = _read(path, ())
+        tree.value.setdefault("name", Node(path.stem, tree.place))
+    for key, value in overrides.items():
+        tree = with_value(tree, key, Node.of(value, f"--set {key}"))
+    sweep = tree.value.pop("sweep", Node(None, ""))
+    axes = sweep.value or {}
+    if not isinstance(axes, dict) or not all(
+        isinstance(a.value, list) and a.value for a in axes.values()
+    ):
+        raise sweep.error("a sweep gives a list of values for each key, as in `seed: [0, 1]`.")
+    if prod(len(axis.value) for axis in axes.values()) > MAX_SWEEP_POINTS:
+        raise sweep.error(f"the sweep is past the limit of {MAX_SWEEP_POINTS:,} points.")
+    points = {}
+    for values in product(*(axis.value for axis in axes.values())):
+        point, settings = tree, dict(zip(axes, values, strict=True))
+        for key, value in settings.items():
+            point = with_value(point, key, value)
+        label = ", ".join(f"{key}={block_of(value.plain())}" for key, value in settings.items())
+        points[label] = build(point)
+    return points
+
+
+def build(tree: Node) -> Recipe:
+    recipe = construct(Recipe, tree.value, tree, "a recipe")
+    block_of(recipe)  # refuses now what could not be saved later
+    _check_wiring(recipe, tree.value)
+    return recipe
+
+
+def _locate(name: str, folder: Path, other_than: tuple[Path, ...] = ()) -> Path:
+    path = folder / Path(name).expanduser()
+    if path.is_file() and path.resolve() not in other_than:
+        return path
+    if path.is_file():
+        raise InputError(f"{path}: the recipe extends itself.")
+    if path.suffix.lower() in (".yaml", ".yml") or len(Path(name).parts) > 1:
+        shipped = [one.entry.name for one in registry().listed if one.entry.kind == "recipe"]
+        hint = f' The shipped one is named "{path.stem}".' if path.stem in shipped else ""
+        raise InputError(f"{path}: there is no such recipe file.{hint}")
+    return Path(registry().find(name, "recipe").entry.target)
+
+
+def _read(path: Path, children: tuple[Path, ...]) -> Node:
+    refuse_oversize(path, megabytes=0.25)
+    tree = parse(read_text(path), str(path), path.parent)
+    if not isinstance(tree.value, dict):
+        raise tree.error("a recipe is a mapping, with at least a `task` and a `classifier`.")
+    return _extended(tree, (*children, path.resolve()))
+
+
+def _extended(tree: Node, children: tuple[Path, ...]) -> Node:
+    if (parent := tree.value.pop("extends", None)) is None:
+        return tree
+    try:
+        path = _locate(str(parent.value), parent.folder, children)
+    except InputError as error:
+        raise parent.error(str(error)) from None
+    if path.resolve() in children:
+        raise parent.error("the recipe extends itself.")
+    inherited = _read(path, children).value
+    for key in ("name", "data") if "dataset" in tree.value else ("name",):
+        inherited.pop(key, None)
+    name = {"name": tree.value.pop("name")} if "name" in tree.value else {}
+    return replace(tree, value=merged(replace(tree, value=inherited), tree).value | name)
+
+
+def _check_wiring(recipe: Recipe, nodes: dict[str, Node]) -> None:
+    """Check that each step's inputs come from an earlier one, and that no two collide."""
+    available = set(recipe.task.provides)
+    for key in ("featurizers", "task", "segmenter", "pair_functions", "transforms", "classifier"):
+        steps = getattr(recipe, key)
+        if not steps:
+            continue
+        listed = nodes[key].value if isinstance(nodes[key].value, list) else [nodes[key]]
+        for step, node in zip(steps if isinstance(steps, tuple) else [steps], listed, strict=True):
+            name = registry().name_of(type(step))
+            if isinstance(step.requires, str) or isinstance(step.provides, str):
+                raise node.error(f'{name} must give `requires` and `provides` as tuples: ("a",).')
+            for need in step.requires:
+                if need not in available:
+                    raise node.error(
+                        f'{name} needs "{need}", which no earlier step provides. '
+                        f"{did_you_mean(need, available)}"
+                    )
+            if key in ("featurizers", "pair_functions"):
+                if not step.provides:
+                    raise node.error(f"{name} names no feature in `provides`.")
+                if twice := available.intersection(step.provides):
+                    raise node.error(f'{name} provides "{min(twice)}", as an earlier step does.')
+            available.update(step.provides)

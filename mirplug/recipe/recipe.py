@@ -1,0 +1,65 @@
+"""A recipe, checked and built."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any
+
+from annotated_types import Ge, Lt
+
+from mirplug.analysis.plan import Plan
+from mirplug.interfaces.learning import Classifier, Transform
+from mirplug.interfaces.stages import Dataset, Featurizer, PairFunction, Reader, Segmenter
+from mirplug.interfaces.task import ReportSection, Task
+from mirplug.plugins.registry import registry
+from mirplug.recipe.selection import Selection
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evaluation:
+    folds: Annotated[int, Ge(0)] = 10
+    """How many folds; 0 only fits. There are never more folds than groups."""
+    fold_column: str | None = None
+    """Take the folds from this column of the manifest instead."""
+    shuffle_labels: bool = False
+    """Deal the labels out at random first. A sound method then falls to chance."""
+
+    def __post_init__(self) -> None:
+        if self.folds == 1:
+            raise ValueError("one fold holds nothing out. Give 2 or more folds, or 0 to only fit.")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Recipe:
+    name: str = "recipe"
+    task: Task
+    dataset: Dataset | None = None
+    data: Path | None = None
+    train_on: Selection | None = None
+    predict_on: Selection | None = None
+    skip_unreadable: bool = False
+    readers: tuple[Reader, ...] = ()
+    segmenter: Segmenter | None = None
+    featurizers: tuple[Featurizer, ...] = ()
+    pair_functions: tuple[PairFunction, ...] = ()
+    transforms: tuple[Transform, ...] = ()
+    classifier: Classifier
+    sections: tuple[ReportSection, ...] = ()
+    evaluation: Evaluation = field(default_factory=Evaluation)
+    seed: Annotated[int, Ge(0), Lt(2**31)] = 0
+    versions: dict[str, Any] = field(default_factory=dict)
+    """What a run recorded of its software. It has no effect."""
+
+    @cached_property
+    def plan(self) -> Plan:
+        # Workers cannot look up a reader that is not installed, so it travels with the plan.
+        loose = [one.loaded() for one in registry().listed if one.loaded and one.entry.suffixes]
+        plan = Plan(
+            task=self.task,
+            readers=(*self.readers, *loose),
+            segmenter=self.segmenter,
+            featurizers=self.featurizers,
+            pair_functions=self.pair_functions,
+        )
+        _ = plan.key  # settled here, so that every worker uses the same keys
+        return plan

@@ -1,0 +1,54 @@
+"""Choosing rows by manifest column or score record."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from mirplug.errors import InputError, did_you_mean
+from mirplug.files.sheets import column_key
+
+Selection = dict[str, Any] | list[dict[str, Any]]
+"""All of a mapping must hold, and any one of a list. A value may be a list; null is a blank."""
+
+Facts = Mapping[str, str]
+
+
+def admits(selection: Selection, facts: Facts, *, so_far: bool = False) -> bool:
+    """With `so_far`, a key that is not among the facts may yet turn up as a record."""
+    return any(
+        all(
+            (so_far and key not in facts) or _normal(facts.get(key)) in map(_normal, values)
+            for key, values in clause.items()
+        )
+        for clause in _clauses(selection)
+    )
+
+
+def refuse_typos(selection: Selection, setting: str, rows: Iterable[Facts]) -> None:
+    """Refuse a key or a value that no row has, since it would silently shrink the data."""
+    seen: dict[str, set[str]] = {}
+    for facts in rows:
+        for key, value in facts.items():
+            seen.setdefault(key, set()).add(value)
+    for clause in _clauses(selection):
+        for key, values in clause.items():
+            if key not in seen:
+                raise InputError(
+                    f'{setting}: no column or record is called "{key}". {did_you_mean(key, seen)}'
+                )
+            present = set(map(_normal, seen[key]))
+            for value in values:
+                # A level or a year that happens to be absent is no typo.
+                if isinstance(value, str) and value.strip() and _normal(value) not in present:
+                    hint = did_you_mean(value, sorted(seen[key])[:100])
+                    raise InputError(f'{setting}: no row has the {key} "{value}". {hint}')
+
+
+def _clauses(selection: Selection) -> list[dict[str, list[Any]]]:
+    return [
+        {column_key(key): v if isinstance(v, list) else [v] for key, v in clause.items()}
+        for clause in (selection if isinstance(selection, list) else [selection])
+    ]
+
+
+def _normal(value: Any) -> str:
+    return "" if value is None else " ".join(str(value).casefold().split()).removesuffix(".0")

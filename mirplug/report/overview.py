@@ -1,0 +1,67 @@
+"""The answer, which opens both the terminal's output and the report."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from mirplug.interfaces.task import Wording
+from mirplug.outcome import Outcome
+from mirplug.report.blocks import Grid, Section, Text
+from mirplug.report.wording import figure, interval, metric_name
+
+
+def answer(outcome: Outcome) -> str:
+    """Return the result in a sentence."""
+    metrics, wording = outcome.metrics, outcome.model.recipe.task.wording
+    if not metrics:
+        return f"Predictions of the model {outcome.model.recipe.name}."
+    return run_answer(metrics, wording)
+
+
+def run_answer(metrics: Mapping[str, Any], wording: Wording) -> str:
+    data = f"{metrics['samples']:,} {wording.samples} from {metrics['groups']:,} {wording.groups}"
+    if not metrics["folds"]:
+        return f"Fitted on {data}, with no evaluation."
+    metric = next(iter(metrics["intervals"]))
+    return (
+        f"{metric_name(metric, opening=True)} is {figure(metric, metrics[metric])} "
+        f"(95% interval {interval(metric, metrics['intervals'][metric])}) on {data}, "
+        f'against {figure(metric, metrics["baseline"][metric])} for "{wording.baseline}".'
+    )
+
+
+def results_section(
+    metrics: Mapping[str, Any], wording: Wording, fold_column: str | None
+) -> Section:
+    rows = [
+        [
+            metric_name(metric, opening=True),
+            figure(metric, metrics[metric]),
+            interval(metric, bounds),
+            figure(metric, metrics["baseline"][metric]),
+        ]
+        for metric, bounds in metrics["intervals"].items()
+    ]
+    rule = f'taken from "{fold_column}"' if fold_column else f"that keep {wording.groups} whole"
+    method = f"Held out in {metrics['folds']} folds {rule}. Intervals resample {wording.groups}."
+    header = ["", "Result", "95% interval", wording.baseline[0].upper() + wording.baseline[1:]]
+    return Section("Results", [Grid(header, rows, method)])
+
+
+def overview(outcome: Outcome) -> list[Section]:
+    """Return the sections that fit a terminal."""
+    recipe, sections = outcome.model.recipe, []
+    if outcome.held_out:
+        fold_column = recipe.evaluation.fold_column
+        sections.append(results_section(outcome.metrics, recipe.task.wording, fold_column))
+    if outcome.held_out or not outcome.metrics:
+        sections += recipe.task.summary(outcome)
+    if outcome.queried:
+        sections += recipe.task.summary(outcome.queried)
+    notices = list(outcome.notices)
+    if recipe.evaluation.shuffle_labels:
+        notices.insert(0, "The labels were shuffled, so nothing here should beat chance.")
+    if outcome.candidates:
+        notices.insert(0, f"Only {', '.join(outcome.candidates)} were weighed, with equal priors.")
+    if notices:
+        sections.append(Section("Notes", [Text(notice) for notice in notices]))
+    return sections

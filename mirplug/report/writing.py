@@ -1,0 +1,53 @@
+"""The files that runs and predictions have in common."""
+
+from pathlib import Path
+
+import yaml
+
+from mirplug.files.writing import write_csv
+from mirplug.outcome import Outcome
+from mirplug.recipe.blocks import block_of
+from mirplug.recipe.recipe import Recipe
+from mirplug.report.blocks import Code, Grid, Section
+from mirplug.report.evaluation import evaluation_sections, training_sections
+from mirplug.report.html import write_page
+from mirplug.report.overview import answer, overview
+
+
+def recipe_text(recipe: Recipe) -> str:
+    """Return a recipe as YAML with every default written out."""
+    blocks = {key: block for key, block in block_of(recipe).items() if block not in (None, [], {})}
+    return yaml.safe_dump(blocks, sort_keys=False, allow_unicode=True, width=88)
+
+
+def write_results(outcome: Outcome, folder: Path) -> None:
+    """Write predictions.csv, report.html and the task's own files."""
+    recipe, sections = outcome.model.recipe, overview(outcome)
+    if outcome.held_out:
+        sections += evaluation_sections(outcome, outcome.held_out)
+    write_csv(folder / "predictions.csv", outcome.predictions)
+    if outcome.held_out or not outcome.metrics:
+        recipe.task.write(outcome, folder)
+        sections += recipe.task.report(outcome)
+        sections += filter(None, (section(outcome) for section in recipe.sections))
+    if queried := outcome.queried:
+        (folder / "queried").mkdir()
+        write_csv(folder / "queried" / "predictions.csv", queried.predictions)
+        recipe.task.write(queried, folder / "queried")
+        sections += recipe.task.report(queried)
+    sections += training_sections(outcome.metrics.get("training", {}))
+    write_page(folder / "report.html", recipe.name, answer(outcome), [*sections, _origin(outcome)])
+
+
+def _origin(outcome: Outcome) -> Section:
+    model = outcome.model
+    recipe, wording = model.recipe, model.recipe.task.wording
+    facts: list[list[object]] = [
+        ["Trained on", f"{len(model.training_items):,} {wording.samples}"],
+        ["Data", recipe.data or block_of(recipe.dataset)],
+        ["Digest of the data", outcome.metrics.get("data_digest")],
+        ["Seed", str(recipe.seed)],
+        ["Versions", ", ".join(f"{name} {version}" for name, version in recipe.versions.items())],
+    ]
+    grid = Grid(["", ""], [fact for fact in facts if fact[1]])
+    return Section("How this was made", [grid, Section("Recipe", [Code(recipe_text(recipe))])])

@@ -1,0 +1,175 @@
+"""The runner: survey the data, cross-validate, fit on everything, and write the run folder."""
+
+import json
+import operator
+import platform
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mirplug.evaluation.comparison import Evaluated, compare, comparison_section
+from mirplug.evaluation.experiment import Experiment, release_samples
+from mirplug.evaluation.judging import judge
+from mirplug.files.output import Output
+from mirplug.files.writing import write_csv
+from mirplug.interfaces.learning import Prediction
+from mirplug.model import FORMAT, Model
+from mirplug.outcome import HeldOut, Outcome
+from mirplug.plugins.fingerprint import digest
+from mirplug.plugins.registry import registry
+from mirplug.recipe.recipe import Recipe
+from mirplug.report.html import write_page
+from mirplug.report.writing import recipe_text, write_results
+from mirplug.survey import Survey, survey_data
+from mirplug.work.workspace import Workspace
+
+_LIBRARIES = (
+    "numpy",
+    "scipy",
+    "scikit-learn",
+    "torch",
+    "librosa",
+    "music21",
+    "symusic",
+    "essentia",
+)
+
+
+def run_points(
+    points: Mapping[str, Recipe], output: Output, workspace: Workspace, device: str
+) -> dict[str, Outcome]:
+    """Run one recipe, under the name "", or every point of a sweep."""
+    try:
+        outcomes = _outcomes(points, workspace, device)
+    finally:
+        release_samples()
+        workspace.cache.trim()
+    subfolders = [str(number) if name else "" for number, name in enumerate(outcomes, 1)]
+    with output.writing() as folder:
+        for subfolder, outcome in zip(subfolders, outcomes.values(), strict=True):
+            _write_run(outcome, folder / subfolder)
+        if "" not in outcomes:
+            _write_comparison(outcomes, folder)
+    for subfolder, outcome in zip(subfolders, outcomes.values(), strict=True):
+        outcome.folder = output.path / subfolder
+    return outcomes
+
+
+def sweep_rows(outcomes: Mapping[str, Outcome]) -> list[dict[str, Any]]:
+    """Compare the evaluated points of a sweep, each named by its folder and its settings."""
+    runs = {
+        f"{number}: {name}": Evaluated.of(outcome, outcome.held_out)
+        for number, (name, outcome) in enumerate(outcomes.items(), 1)
+        if outcome.held_out
+    }
+    return compare(next(iter(outcomes.values())).model.recipe.task, runs) if runs else []
+
+
+def _outcomes(
+    points: Mapping[str, Recipe], workspace: Workspace, device: str
+) -> dict[str, Outcome]:
+    experiments, queries, fits = {}, {}, {}
+    for name, recipe in points.items():
+        trained, queries[name] = survey_data(recipe, workspace)
+        experiments[name] = Experiment(recipe, trained, workspace)
+        fits[name] = experiments[name].fits(device)
+    jobs = [fit for point in fits.values() for fit in point]
+    results = iter(
+        workspace.map(operator.call, jobs, f"Fitting {len(jobs)} model{'s' * (len(jobs) > 1)}")
+    )
+    return {
+        name: _conclude(experiment, [next(results) for _ in fits[name]], queries[name])
+        for name, experiment in experiments.items()
+    }
+
+
+def _conclude(
+    experiment: Experiment, results: Sequence[Mapping[str, Any]], query: Survey
+) -> Outcome:
+    final, *folds = results
+    found, labelled = experiment.survey, experiment.labels >= 0
+    dataset = None if experiment.recipe.data else experiment.recipe.dataset
+    model = Model(
+        recipe=replace(experiment.recipe, dataset=dataset, versions=_versions()),
+        classes=experiment.classes,
+        state=final["state"],
+        item_names=np.array([analysis.item.name for analysis in found.analyses]),
+        training_items=experiment.items[labelled],
+        training_classes=experiment.labels[labelled],
+        notice=dataset.notice if dataset else "",
+    )
+    held = [np.flatnonzero(experiment.folds == fold) for fold in experiment.fold_names]
+    positions = np.concatenate([np.zeros(0, int), *held])
+    order = np.argsort(positions)
+    order = order[labelled[positions[order]]]
+    rows = positions[order]
+    parts = [Prediction(fold["probabilities"], fold["columns"]) for fold in folds]
+    outcome = Outcome(
+        model=model,
+        analyses=found.analyses,
+        index={name: column[rows] for name, column in found.index.items()},
+        identity={name: column[rows] for name, column in found.identity.items()},
+        prediction=Prediction.join(parts, len(model.classes)).take(order),
+        notices=[*filter(None, [model.notice]), *found.notices],
+        queried=model.outcome_of(query) if query.items else None,
+    )
+    groups = experiment.groups[experiment.items]
+    if folds:
+        outcome.held_out = HeldOut(
+            truth=experiment.labels[rows], folds=experiment.folds[rows], groups=groups[rows]
+        )
+        outcome.metrics = judge(outcome, outcome.held_out)
+    outcome.metrics |= {
+        "format": FORMAT,
+        "classes": list(model.classes),
+        "samples": int(labelled.sum()),
+        "groups": len(np.unique(groups[labelled])),
+        "folds": len(folds),
+        "data_digest": digest([analysis.content_and_span for analysis in found.analyses]),
+        "skipped": list(found.skipped),
+        "training": {"final": final["summary"]}
+        | {
+            f"fold {n}": fold["summary"]
+            for n, fold in zip(experiment.fold_names, folds, strict=True)
+        },
+    }
+    return outcome
+
+
+def _versions() -> dict[str, str]:
+    versions = {"python": platform.python_version(), "platform": sys.platform}
+    versions |= dict(found.split(" ", 1) for found in registry().versions.values())
+    for library in _LIBRARIES:
+        try:
+            versions[library] = version(library)
+        except PackageNotFoundError:
+            continue
+    return versions
+
+
+def _write_run(outcome: Outcome, folder: Path) -> None:
+    folder.mkdir(exist_ok=True)
+    outcome.model.save(folder / "model")
+    (folder / "recipe.yaml").write_text(recipe_text(outcome.model.recipe), encoding="utf-8")
+    metrics = json.dumps(outcome.metrics, indent=1, default=lambda array: array.tolist())
+    (folder / "metrics.json").write_text(metrics, encoding="utf-8")
+    if outcome.held_out:
+        Evaluated.of(outcome, outcome.held_out).save(folder)
+    write_results(outcome, folder)
+
+
+def _write_comparison(outcomes: Mapping[str, Outcome], folder: Path) -> None:
+    if rows := sweep_rows(outcomes):
+        recipe = next(iter(outcomes.values())).model.recipe
+        write_csv(
+            folder / "comparison.csv", {key: [row.get(key) for row in rows] for key in rows[0]}
+        )
+        lead = f"A sweep of {len(outcomes)} points. Each has its own run folder beside this file."
+        write_page(
+            folder / "report.html", recipe.name, lead, [comparison_section(recipe.task, rows)]
+        )

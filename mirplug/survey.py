@@ -1,0 +1,189 @@
+"""The first stage of every command: analyse all items, and list every one that fails."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mirplug.analysis.item import Analysis
+from mirplug.errors import ComponentError, InputError
+from mirplug.files.sheets import column_key
+from mirplug.interfaces.task import Columns
+from mirplug.recipe.recipe import Recipe
+from mirplug.recipe.selection import Facts, admits, refuse_typos
+from mirplug.types.items import Item
+from mirplug.work.workspace import Workspace
+
+Result = TypeVar("Result")
+
+_NOTICES_SHOWN = 30
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Surveyed:
+    """All but the features of one item's samples. Those stay in the cache."""
+
+    content: str
+    facts: Facts
+    notices: tuple[str, ...]
+    index: Columns
+    identity: Columns
+    labels: NDArray[np.str_]
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    analyses: list[Analysis]
+    items: list[Surveyed]
+    skipped: tuple[str, ...] = ()
+    """Why each item that could not be read was left out."""
+
+    def where(self, keep: Sequence[bool]) -> "Survey":
+        chosen = np.flatnonzero(keep)
+        return Survey(
+            [self.analyses[i] for i in chosen], [self.items[i] for i in chosen], self.skipped
+        )
+
+    @property
+    def index(self) -> dict[str, NDArray[np.int64]]:
+        sizes = [len(item.labels) for item in self.items]
+        index = _joined([item.index for item in self.items])
+        return index | {"item": np.repeat(np.arange(len(sizes)), sizes)}
+
+    @property
+    def identity(self) -> Columns:
+        return _joined([item.identity for item in self.items])
+
+    @property
+    def labels(self) -> NDArray[np.str_]:
+        return np.concatenate([item.labels for item in self.items])
+
+    @property
+    def notices(self) -> list[str]:
+        """Skipped items, all of them, then what readers assumed, gathered by sentence."""
+        names: dict[str, list[str]] = {}
+        for analysis, item in zip(self.analyses, self.items, strict=True):
+            for notice in item.notices:
+                names.setdefault(notice, []).append(analysis.item.name)
+        said = [
+            f"{who[0]}{f' and {len(who) - 1} more' if who[1:] else ''}: {notice}"
+            for notice, who in names.items()
+        ]
+        if len(said) > _NOTICES_SHOWN:
+            rest = len(said) - _NOTICES_SHOWN
+            said[_NOTICES_SHOWN:] = [f"{rest} more notes. `mirplug inspect FILE` shows a file's."]
+        return [f"Skipped {reason}" for reason in self.skipped] + said
+
+
+def survey(
+    recipe: Recipe, items: Sequence[Item], workspace: Workspace, *, labelled: bool = True
+) -> Survey:
+    """Analyse items. Unless the recipe skips them, any that fail stop it with one list."""
+    analyses = [Analysis(recipe.plan, item, workspace.cache) for item in items]
+    results = workspace.map(
+        partial(_attempt, partial(_survey_item, labelled)), analyses, "Analysing"
+    )
+    faults = tuple(dict.fromkeys(result for result in results if isinstance(result, str)))
+    read = [(i, r) for i, r in zip(items, results, strict=True) if isinstance(r, Surveyed)]
+    if len(items) == 1 and faults:
+        raise InputError(faults[0])
+    if faults and not (recipe.skip_unreadable and read):
+        advice = "Mend these, or add --skip-unreadable." if read else "None is usable."
+        heading = f"{len(items) - len(read)} of {len(items)} inputs cannot be read. {advice}"
+        raise InputError("\n".join([heading, *faults]))
+    return Survey(
+        [Analysis(recipe.plan, item, workspace.cache, found.content) for item, found in read],
+        [found for _, found in read],
+        faults,
+    )
+
+
+def survey_data(recipe: Recipe, workspace: Workspace) -> tuple[Survey, Survey]:
+    """Analyse a recipe's data, and return the items to train on and those to predict."""
+    items = collection_of(recipe, data_of(recipe, workspace))
+    train_on, predict_on = recipe.train_on or {}, recipe.predict_on or []
+    wanted = [
+        admits(train_on, item.columns, so_far=True) or admits(predict_on, item.columns, so_far=True)
+        for item in items
+    ]
+    found = survey(
+        recipe, [item for item, keep in zip(items, wanted, strict=True) if keep], workspace
+    )
+    facts = [item.facts for item in found.items]
+    for setting, selection in (("train_on", train_on), ("predict_on", predict_on)):
+        refuse_typos(selection, setting, [*facts, *(item.columns for item in items)])
+    queried = [admits(predict_on, row) for row in facts]
+    trained = [
+        admits(train_on, row) and not asked for row, asked in zip(facts, queried, strict=True)
+    ]
+    if not any(trained):
+        raise InputError("train_on and predict_on leave no row to train on.")
+    if predict_on and not any(queried):
+        raise InputError("predict_on matches no row.")
+    return found.where(trained), replace(found.where(queried), skipped=())
+
+
+def data_of(recipe: Recipe, workspace: Workspace) -> Path:
+    if recipe.data:
+        return recipe.data
+    if recipe.dataset:
+        return recipe.dataset.prepare(workspace)
+    raise InputError("The recipe has no `dataset` or `data`. Give --data PATH.")
+
+
+def collection_of(recipe: Recipe, data: Path) -> list[Item]:
+    if not data.exists():
+        raise InputError(f"{data}: there is no such file or folder.")
+    if not (items := recipe.task.collection(data)):
+        raise InputError(f"{data}: there is nothing in it to analyse.")
+    return items
+
+
+def readable(analyses: list[Analysis], workspace: Workspace) -> tuple[list[Analysis], list[str]]:
+    """Return the analyses whose files can be read, and why the others cannot."""
+    results = workspace.map(partial(_attempt, _open), analyses, "Reading")
+    usable = [analysis for analysis, fault in zip(analyses, results, strict=True) if not fault]
+    return usable, [fault for fault in results if fault]
+
+
+def _open(analysis: Analysis) -> None:
+    _ = analysis.names
+
+
+def _survey_item(labelled: bool, analysis: Analysis) -> Surveyed:
+    task, samples, source = analysis.plan.task, analysis.samples, analysis.source
+    records = {column_key(key): value for key, value in source.records.items()}
+    return Surveyed(
+        content=analysis.content,
+        facts=records | dict(analysis.item.columns),
+        notices=source.notices,
+        index=samples.index,
+        identity=task.identify(analysis, samples),
+        labels=task.labels(analysis, samples) if labelled else np.full(len(samples), ""),
+    )
+
+
+def _attempt(job: Callable[[Analysis], Result], analysis: Analysis) -> Result | str:
+    """Return a job's result, or what is wrong with the item."""
+    path = analysis.item.path
+    try:
+        return job(analysis.fresh())
+    except ComponentError as error:
+        raise ComponentError(f"{path}: {error}") from error
+    except InputError as error:
+        return str(error) if path.name in str(error) else f"{path}: {error}"
+    except (PermissionError, FileNotFoundError) as error:
+        if not Path(error.filename or "").is_relative_to(path):
+            raise
+        return f"{error.filename}: {error.strerror}."
+    except Exception as error:
+        error.add_note(f"while analysing {path}")
+        raise
+
+
+def _joined(tables: list[Columns]) -> dict[str, NDArray[Any]]:
+    return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}

@@ -1,0 +1,80 @@
+"""Where jobs run: in local worker processes, or on a Dask cluster."""
+
+import os
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from contextlib import contextmanager
+
+from threadpoolctl import threadpool_limits
+
+from mirplug.errors import InputError
+
+_ONE_THREAD = dict.fromkeys(
+    ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
+)
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Hold numerical libraries to one thread, so that results do not depend on `--jobs`."""
+    before = {name: os.environ.get(name) for name in _ONE_THREAD}
+    os.environ.update(_ONE_THREAD)  # for libraries that load later
+    try:
+        with threadpool_limits(1):
+            yield
+    finally:
+        for name, value in before.items():
+            if value is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = value
+
+
+def core_count() -> int:
+    import loky
+
+    return int(loky.cpu_count())
+
+
+@contextmanager
+def local_workers(count: int) -> Iterator[Executor]:
+    import loky
+
+    executor = loky.ProcessPoolExecutor(
+        count, env=_ONE_THREAD, initializer=_start_worker, initargs=(os.getpid(),)
+    )
+    try:
+        yield executor
+    finally:
+        executor.shutdown(kill_workers=True)
+
+
+def _start_worker(parent: int) -> None:
+    import loky.process_executor
+
+    def leave_with_parent() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    # loky takes the samples that a worker keeps between folds for a leak, and restarts it.
+    loky.process_executor._MAX_MEMORY_LEAK_SIZE = float("inf")
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    threading.Thread(target=leave_with_parent, daemon=True).start()
+
+
+@contextmanager
+def cluster_workers(address: str) -> Iterator[Executor]:
+    try:
+        from distributed import Client
+    except ModuleNotFoundError:
+        raise InputError('--cluster needs Dask. Run: pip install "mirplug[dask]"') from None
+    try:
+        client = Client(address, timeout=10, set_as_default=False)
+    except (OSError, ValueError):
+        raise InputError(f"No Dask scheduler answers at {address}.") from None
+    with client:
+        yield client.get_executor(pure=False)
