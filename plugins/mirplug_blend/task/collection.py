@@ -52,6 +52,16 @@ def _check(item: Item) -> None:
         groups_of(item, stems)
 
 
+def with_annotations(item: Item) -> Item:
+    """Return an input of `predict` with the annotations of the data folder that it lies in."""
+    home = home_of(item.path)
+    if item.path.is_file() and home.name == item.name and not table_in(home, "annotations"):
+        home = home.parent  # a score alone in its excerpt's folder
+    if item.truth is not None or not table_in(home, "annotations"):
+        return item
+    return next(other for other in annotated_excerpts(home) if other.name == item.name)
+
+
 def new_excerpts(path: Path) -> list[Item]:
     """List an excerpt or a folder of them, numbered by the excerpts.csv that lies beside them."""
     if not path.exists():

@@ -51,6 +51,7 @@ _INSTRUMENTS = {
     "contrabasses contrabasso contrabassi contrabbasso contrabbassi basso bassi violone "
     "kontrabass kontrabasse kontrabaesse kb contrebasse basse",
 }
+SCORE_ORDER = tuple(_INSTRUMENTS)
 INSTRUMENTS = {
     spelling + plural: instrument
     for plural in ("s", "")

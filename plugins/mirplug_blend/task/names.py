@@ -2,12 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 from mirplug import InputError
-from mirplug_blend.task.instruments import DESKS, INSTRUMENTS, KEYS
+from mirplug_blend.task.instruments import DESKS, INSTRUMENTS, KEYS, SCORE_ORDER
 
 _SEPARATOR = re.compile(r"([,;+&/|\n]|(?<=\s)(?:and|und|et|with)(?=\s))", re.IGNORECASE)
 _SUFFIX = re.compile(r"\.(wave?|flac|aif[fc]?)$", re.IGNORECASE)
@@ -29,12 +29,12 @@ class _Part:
     """All the rest, such as "solo"."""
 
 
-def match_voices(text: str, stems: Sequence[str], *, place: str, excerpt: str) -> tuple[int, ...]:
-    """Return the positions in `stems` of the voices that one cell lists."""
+def match_voices(text: str, stems: Sequence[str], *, place: str, excerpt: str) -> dict[str, int]:
+    """Return the position in `stems` of each name that one cell lists."""
     pieces = _SEPARATOR.split(text)  # names at even positions, separators between them
     spelt = {_squeezed(stem) for stem in stems}
     reach = max((len(_SEPARATOR.split(stem)) for stem in stems), default=1)
-    found: set[int] = set()
+    found: dict[str, int] = {}
     start, previous = 0, ""
     while start < len(pieces):
         # A stem's own name may hold a separator, as "Vc+Cb" does.
@@ -50,14 +50,25 @@ def match_voices(text: str, stems: Sequence[str], *, place: str, excerpt: str) -
             both = " and ".join(f'"{stems[position]}"' for position in fitting)
             fault = f'"{name}" fits {both}; say which' if both else f'no stem is named "{name}"'
             raise InputError(f"{place}: {fault}.\nStems of {excerpt}: {', '.join(stems)}")
-        found.add(fitting[0])
-        previous = name
-    if len(found) < 2:
+        found[name], previous = fitting[0], name
+    if len(set(found.values())) < 2:
         raise InputError(
             f'{place}: a blend needs two different voices, not "{text}". List the whole group '
             f"in one cell.\nStems of {excerpt}: {', '.join(stems)}"
         )
-    return tuple(sorted(found))
+    return found
+
+
+def score_order(names: Iterable[str]) -> list[str]:
+    """Put voices in the order of a score. Those of no known instrument keep theirs, at the end."""
+
+    def staff(name: str) -> tuple[int, list[int]]:
+        part = _describe(name)
+        if not part.instruments:
+            return len(SCORE_ORDER), []
+        return min(map(SCORE_ORDER.index, part.instruments)), sorted(part.desks)
+
+    return sorted(names, key=staff)
 
 
 def _fitting(name: str, stems: Sequence[str]) -> list[int]:
@@ -127,7 +138,8 @@ def _describe(name: str) -> _Part:
             words.add(token)
             adjoining = adjoining and token in ("solo", "tutti")
         position += length
-    return _Part(*map(frozenset, (instruments, after or before, keys, words)))  # type: ignore[arg-type]
+    desks = frozenset(after or before)
+    return _Part(frozenset(instruments), desks, frozenset(keys), frozenset(words))
 
 
 def _tokens(name: str) -> list[str]:

@@ -5,19 +5,21 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from mirplug import FRAME_RATE, Analysis, Measures, Samples, Table, Voice
+from mirplug import FRAME_RATE, Analysis, Measures, Samples, Score, Table, Voice
 
 FEATURES = ("sounding", "onsets", "pitch", "amplitude")
 
 _ANTICIPATION = 0.05  # seconds before a barline from which a note belongs to the next measure
-_RELEASE = 0.2  # seconds after a barline in which the note before it may still be dying away
+_RELEASE = 0.3  # seconds after a barline in which the note before it may still be dying away
+_OVERHANG = 0.05  # the same for a score, in which only a performed note overshoots
 
 
 def pair_samples(analysis: Analysis) -> Samples:
     """Return a sample for each measure and each pair that sounds in it, the lower voice first."""
     voices, measures = analysis.voices(FEATURES), analysis.measures
     shape = (len(voices), len(measures))
-    playing = np.array([plays(voice, measures) for voice in voices], bool).reshape(shape)
+    release = _OVERHANG if isinstance(analysis.source, Score) else _RELEASE
+    playing = np.array([plays(voice, measures, release) for voice in voices], bool).reshape(shape)
     heights = np.array([_height(voice, measures) for voice in voices]).reshape(shape)
     ranks = np.broadcast_to(np.argsort(from_the_bottom(voices))[:, None], shape)
     upwards = np.lexsort((ranks, heights), axis=0).T
@@ -42,14 +44,14 @@ def cells(index: Mapping[str, NDArray[np.int64]]) -> tuple[NDArray[np.int64], ..
     return index["voice_a"], index["voice_b"], index["measure"]
 
 
-def plays(voice: Voice, measures: Measures) -> NDArray[np.bool_]:
+def plays(voice: Voice, measures: Measures, release: float = _RELEASE) -> NDArray[np.bool_]:
     """Whether, in each measure, a voice starts a note or holds one past a mere release."""
     sounding = np.asarray(voice["sounding"], bool)
     early = Measures(edges=measures.edges - _ANTICIPATION, numbers=measures.numbers)
     starts = (early.sum(voice["onsets"]) > 0) & (measures.sum(sounding) > 0)
     so_far = np.r_[0, np.cumsum(sounding)]
-    release = np.minimum(_RELEASE, np.diff(measures.edges) / 2)
-    late = np.round((measures.edges[:-1] + release) * FRAME_RATE).astype(np.int64)
+    delay = np.minimum(release, np.diff(measures.edges) / 2)
+    late = np.round((measures.edges[:-1] + delay) * FRAME_RATE).astype(np.int64)
     first, last = (np.clip(f, 0, len(sounding)) for f in (late, early.frame_edges[1:]))
     return np.asarray(starts | (so_far[last] > so_far[first]))
 

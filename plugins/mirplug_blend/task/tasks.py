@@ -13,23 +13,34 @@ from mirplug import (
     Columns,
     InputError,
     Item,
+    Outcome,
     Probabilities,
     Samples,
     Score,
+    Section,
     Source,
     Task,
+    Text,
     Wording,
+    Workspace,
     average_precision,
     confusion,
     precision_recall_f1,
     quadratic_kappa,
 )
 from mirplug_blend.task.annotations import HIGHEST_RATING
+from mirplug_blend.task.audit import audit_sections
 from mirplug_blend.task.collection import annotated_excerpts, new_excerpts
 from mirplug_blend.task.excerpts import table_in
+from mirplug_blend.task.matrices import Matrices
 from mirplug_blend.task.notes import voices_of_score
+from mirplug_blend.task.report import report_sections
 from mirplug_blend.task.samples import FEATURES, cells, pair_samples
+from mirplug_blend.task.summary import summary_sections
 from mirplug_blend.task.truth import UNREVIEWED, ground_truth, marks_of
+from mirplug_blend.task.workbook import write_groups
+
+_WHERE_RATINGS_ARE = "Of mirplug's own data sets, only the synthetic one has ratings."
 
 
 class PairTask(Task):
@@ -67,7 +78,7 @@ class PairTask(Task):
         }
 
     def labels(self, analysis: Analysis, samples: Samples) -> NDArray[np.str_]:
-        ratings = ground_truth(analysis)[cells(samples.index)]
+        ratings = ground_truth(analysis.item, analysis)[cells(samples.index)]
         labels = np.array(self.scale)[np.minimum(ratings, len(self.scale) - 1)]
         return np.where(ratings == UNREVIEWED, "", labels)
 
@@ -76,6 +87,22 @@ class PairTask(Task):
 
     def columns(self, classes: Sequence[str], probabilities: Probabilities) -> Columns:
         return {"score": probabilities @ np.arange(len(classes))}
+
+    def summary(self, outcome: Outcome) -> list[Section]:
+        return summary_sections(outcome)
+
+    def report(self, outcome: Outcome) -> list[Section]:
+        return report_sections(outcome)
+
+    def write(self, outcome: Outcome, folder: Path) -> None:
+        if not outcome.held_out:
+            write_groups(outcome, folder)
+
+    def export(self, analysis: Analysis, folder: Path) -> None:
+        Matrices(analysis).save(folder / "matrices")
+
+    def audit(self, analyses: Sequence[Analysis], workspace: Workspace) -> list[Section]:
+        return audit_sections(analyses, workspace)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -121,10 +148,13 @@ class BlendRatings(PairTask):
             if mark.voices and mark.rating is None:
                 raise InputError(
                     f'{mark.voices_place}: this group has no "rating". Give it one from 0 to '
-                    f"{HIGHEST_RATING}, or use a recipe with the task blend. Of mirplug's data "
-                    "sets, only the synthetic one has ratings."
+                    f"{HIGHEST_RATING}, or use a recipe with the task blend. {_WHERE_RATINGS_ARE}"
                 )
         return items
+
+    def summary(self, outcome: Outcome) -> list[Section]:
+        scale = f"Ratings run from 0 (no blend) to {HIGHEST_RATING}. {_WHERE_RATINGS_ARE}"
+        return [*super().summary(outcome), Section("Ratings", [Text(scale)])]
 
     def decide(self, probabilities: Probabilities) -> NDArray[np.int64]:
         """Choose the median, which makes the expected absolute error least."""

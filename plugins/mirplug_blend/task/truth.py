@@ -20,8 +20,8 @@ def marks_of(item: Item) -> tuple[Mark, ...]:
     return tuple(item.truth or ())
 
 
-def groups_of(item: Item, stems: Sequence[str]) -> dict[Mark, tuple[int, ...]]:
-    """Return the positions in `stems` of each annotated group's voices."""
+def groups_of(item: Item, stems: Sequence[str]) -> dict[Mark, dict[str, int]]:
+    """Return, for each annotated group, the position in `stems` of each name in it."""
     return {
         mark: match_voices(mark.voices, stems, place=mark.voices_place, excerpt=item.name)
         for mark in marks_of(item)
@@ -41,9 +41,9 @@ def refuse_outside(item: Item, first: int, last: int, count: int) -> None:
                 )
 
 
-def by_annotator(analysis: Analysis) -> dict[str, Ratings]:
+def by_annotator(item: Item, analysis: Analysis) -> dict[str, Ratings]:
     """Return each annotator's own ratings. The name is empty for rows that give none."""
-    item, numbers, size = analysis.item, analysis.measures.numbers, len(analysis.names)
+    numbers, size = analysis.measures.numbers, len(analysis.names)
     if len(numbers):
         refuse_outside(item, int(numbers.min()), int(numbers.max()), len(numbers))
     groups = groups_of(item, analysis.names)
@@ -53,8 +53,9 @@ def by_annotator(analysis: Analysis) -> dict[str, Ratings]:
     result = {}
     for annotator in dict.fromkeys(signed or [""] * len(reviews)):
         ratings = np.zeros((size, size, len(numbers)), np.int8)
-        for mark, voices in groups.items():
+        for mark, typed in groups.items():
             if mark.annotator == annotator:
+                voices = list(typed.values())
                 cells = np.ix_(voices, voices, np.flatnonzero(_covered([mark], numbers)))
                 rating = 1 if mark.rating is None else mark.rating
                 ratings[cells] = np.maximum(ratings[cells], rating)
@@ -64,11 +65,11 @@ def by_annotator(analysis: Analysis) -> dict[str, Ratings]:
     return result
 
 
-def ground_truth(analysis: Analysis) -> Ratings:
+def ground_truth(item: Item, analysis: Analysis) -> Ratings:
     """Return the union of each group's pairs, with the highest rating that any group gives."""
     size = len(analysis.names)
     nothing = np.full((size, size, len(analysis.measures)), UNREVIEWED, np.int8)
-    return np.asarray(np.maximum.reduce([nothing, *by_annotator(analysis).values()]))
+    return np.asarray(np.maximum.reduce([nothing, *by_annotator(item, analysis).values()]))
 
 
 def _covered(marks: Sequence[Mark], numbers: NDArray[np.int64]) -> NDArray[np.bool_]:

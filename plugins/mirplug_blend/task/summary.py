@@ -1,0 +1,67 @@
+"""What the terminal shows: predicted groups, or what a run left out."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from mirplug import Grid, Outcome, Part, Section, Text
+from mirplug_blend.task.agreement import agreement_sections
+from mirplug_blend.task.groups import Group, Voices, label
+from mirplug_blend.task.results import Result, results_of
+from mirplug_blend.task.truth import marks_of
+from mirplug_blend.task.workbook import WORKBOOK
+
+_MOST_EXCERPTS, _MOST_GROUPS, _MOST_NAMES = 8, 24, 6
+
+
+def summary_sections(outcome: Outcome) -> list[Section]:
+    results = results_of(outcome)
+    if outcome.held_out:
+        return agreement_sections(outcome, results) + _left_out(results)
+    shown = results[:_MOST_EXCERPTS]
+    most = max(_MOST_GROUPS // len(shown), 5)
+    parts = [groups_grid(result, most) for result in shown]
+    if rest := len(results) - len(shown):
+        parts.append(Text(f"And {rest} more excerpt{'s' * (rest > 1)}."))
+    parts.append(Text(f"With --out, {WORKBOOK} lists every group, ready to correct and train on."))
+    return [Section("Blend groups", parts)]
+
+
+def groups_grid(result: Result, most: int) -> Part:
+    """List the groups that say most, one line for all the passages of one set of voices."""
+    passages: dict[tuple[Voices, int], list[Group]] = {}
+    for group in result.groups:
+        passages.setdefault((group.voices, group.strength), []).append(group)
+    if not passages:
+        why = "no voices blend" if len(result.rows) else "no two voices sound in the same measure"
+        return Text(f"{result.name}: {why}.")
+    rated = len(result.outcome.classes) > 2
+    rows = [
+        [
+            label(result.names, voices, sorted(group.span(result.numbers) for group in groups)),
+            *[strength] * rated,
+            f"{np.average([*map(result.score, groups)], weights=[g.size for g in groups]):.2f}",
+        ]
+        for (voices, strength), groups in list(passages.items())[:most]
+    ]
+    rest = len(passages) - len(rows)
+    caption = f"And {rest} smaller or shorter group{'s' * (rest > 1)}." if rest else ""
+    return Grid([result.name, *["Rating"] * rated, "Score"], rows, caption)
+
+
+def _left_out(results: Sequence[Result]) -> list[Section]:
+    marks = {result.name: marks_of(result.analysis.item) for result in results}
+    notes = []
+    if bare := [name for name, rows in marks.items() if not rows]:
+        notes.append(
+            f"No annotations, so neither trained on nor judged: {some_of(bare)}. If nothing "
+            'blends in an excerpt, give it a row with "reviewed" as its voices.'
+        )
+    if reviewed := [name for name, rows in marks.items() if any(not row.voices for row in rows)]:
+        notes.append(f"Only the measures listed as reviewed count in: {some_of(reviewed)}.")
+    return [Section("Annotations", [*map(Text, notes)])] if notes else []
+
+
+def some_of(names: Sequence[str]) -> str:
+    rest = len(names) - _MOST_NAMES
+    return ", ".join(names[:_MOST_NAMES]) + (f" and {rest} more" if rest > 0 else "")

@@ -1,0 +1,39 @@
+"""Predicted groups as annotations that a researcher can correct and train on."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from mirplug import InputError, Outcome, write_workbook
+from mirplug_blend.task.annotations import REVIEWED
+from mirplug_blend.task.results import results_of
+
+WORKBOOK = "annotations.xlsx"
+
+_PLACE = ("excerpt", "start_measure", "end_measure")
+
+
+def write_groups(outcome: Outcome, folder: Path) -> None:
+    """Write a sheet of groups, and one of the measures that they account for."""
+    name, uses = Counter(a.item.name for a in outcome.analyses).most_common(1)[0]
+    if uses > 1:
+        raise InputError(
+            f'{uses} inputs are called "{name}", so their results could not be told apart. '
+            "Rename one, or predict them one at a time."
+        )
+    groups, reviewed = [], []
+    for result in results_of(outcome):
+        for group in sorted(result.groups, key=lambda group: (group.first, -group.size)):
+            voices = ", ".join(result.names[voice] for voice in group.voices)
+            span, score = group.span(result.numbers), round(result.score(group), 2)
+            groups.append((result.name, *span, voices, group.strength, score))
+        numbers = result.analysis.fresh().measures.numbers
+        reviewed.append((result.name, int(numbers.min()), int(numbers.max())))
+    columns = _columns((*_PLACE, "voices", "rating", "score"), groups)
+    if len(outcome.classes) == 2:
+        del columns["rating"]
+    write_workbook(folder / WORKBOOK, {"groups": columns, REVIEWED: _columns(_PLACE, reviewed)})
+
+
+def _columns(header: tuple[str, ...], rows: Sequence[Sequence[object]]) -> dict[str, list[object]]:
+    return {name: [row[position] for row in rows] for position, name in enumerate(header)}
