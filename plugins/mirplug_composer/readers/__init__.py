@@ -3,7 +3,15 @@
 from mirplug import Entry
 
 ENTRIES = [
-    Entry(
-        "reader", "kern", "Humdrum **kern scores", f"{__name__}.kern.reader:Kern", (".krn", ".kern")
-    ),
+    Entry("reader", name, summary, f"{__name__}.{target}", suffixes)
+    for name, summary, target, suffixes in [
+        ("kern", "Humdrum **kern scores", "kern.reader:Kern", (".krn", ".kern")),
+        (
+            "musicxml",
+            "MusicXML scores, plain or compressed",
+            "musicxml.reader:MusicXml",
+            (".musicxml", ".mxl", ".xml"),
+        ),
+        ("midi", "MIDI files, snapped to their beat", "midi.reader:Midi", (".mid", ".midi")),
+    ]
 ]

@@ -4,6 +4,8 @@ MEGABYTES = 20
 """A kern, MIDI or ABC file. A symphony movement is about 0.3 MB of kern."""
 XML_MEGABYTES = 100
 """A MusicXML file, or an unpacked .mxl."""
+XML_TAGS = 8_000_000
+"""More than a real file of that size has, and few enough to hold in memory."""
 VOICES = 256
 """Staves, tracks, or spines open at once."""
 NOTES = 1_000_000

@@ -9,15 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mirplug import MEASURE, NOTE, REST, TEMPO, Score
+from mirplug import MEASURE, NOTE, REST, TEMPO, TIED_FROM_PREVIOUS, TIED_TO_NEXT, Score
 from mirplug_composer.readers import limits
+from mirplug_composer.readers.metre import UNKNOWN, Metre
 
 NO_PITCH = -1
 """The pitch of a rest among `Timeline.events`."""
-DEFAULT_VELOCITY = 64
-
-Metre = tuple[int, int]
-_UNKNOWN: Metre = (0, 0)
+_DEFAULTS = {"editorial": 0, "tie": 0, "velocity": 64}
 
 
 def common_ticks(denominators: Iterable[int]) -> int:
@@ -40,7 +38,7 @@ class Timeline:
     ticks_per_quarter: int
     end: int
     events: Mapping[str, NDArray[Any]]
-    """Notes and rests in any order, as a column for each field of `NOTE` but `measure`."""
+    """Notes and rests in any order, as columns of `NOTE`. `measure` is worked out."""
     barlines: Sequence[tuple[int, int | None]]
     """In time order, each with the printed number of the measure that it opens, if any."""
     metres: Mapping[int, Metre]
@@ -63,8 +61,10 @@ class Timeline:
         order = np.lexsort([events[name] for name in ("pitch", "layer", "voice", "onset")])
         sounds = events["pitch"][order] != NO_PITCH
         tempos = [(tick / ticks, pace) for tick, pace in sorted(self.tempos.items())]
+        notes = self._rows(NOTE, order[sounds], measures)
+        _carry_editorial_over_ties(notes)
         return Score(
-            notes=self._rows(NOTE, order[sounds], measures),
+            notes=notes,
             rests=self._rows(REST, order[~sounds], measures),
             quarters=self.end / ticks,
             measures=measures,
@@ -83,7 +83,7 @@ class Timeline:
             if name in ("onset", "duration"):
                 rows[name] = self.events[name][chosen] / self.ticks_per_quarter
             elif name != "measure":
-                rows[name] = self.events[name][chosen]
+                rows[name] = self.events[name][chosen] if name in self.events else _DEFAULTS[name]
         holding = measures["onset"].searchsorted(rows["onset"], "right") - 1
         rows["measure"] = measures["number"][holding]
         return rows
@@ -95,7 +95,7 @@ class Timeline:
             if tick < self.end and (number is not None or tick not in printed):
                 printed[tick] = number
         changes = sorted(self.metres)
-        metres = [_UNKNOWN, *(self.metres[tick] for tick in changes)]
+        metres = [UNKNOWN, *(self.metres[tick] for tick in changes)]
         stops = [*list(printed)[1:], self.end]
         whole = 4 * self.ticks_per_quarter
 
@@ -117,3 +117,18 @@ class Timeline:
                 full_at = stop
             measures.append((number, tick / self.ticks_per_quarter, beats, unit))
         return measures
+
+
+def _carry_editorial_over_ties(notes: NDArray[Any]) -> None:
+    """An editor marks only the first of tied notes, but the accidental is theirs on all."""
+    if not notes["editorial"][notes["tie"] & TIED_TO_NEXT > 0].any():
+        return
+    tied = np.flatnonzero(notes["tie"])
+    columns = (notes[name][tied].tolist() for name in ("voice", "pitch", "tie", "editorial"))
+    sounding: dict[tuple[int, int], int] = {}
+    for index, voice, pitch, tie, added in zip(tied.tolist(), *columns, strict=True):
+        carried = sounding.pop((voice, pitch), 0)
+        if carried and tie & TIED_FROM_PREVIOUS:
+            notes["editorial"][index] = added = carried
+        if added and tie & TIED_TO_NEXT:
+            sounding[voice, pitch] = added

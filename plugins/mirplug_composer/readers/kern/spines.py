@@ -55,10 +55,12 @@ class Grid:
         self._lines = _lines(text)
         self._read()
 
-    def place(self, row: int) -> str:
-        """Name the line of a data row."""
+    def places(self, rows: list[int]) -> list[str]:
+        """Name the lines of data rows."""
+        if not rows:
+            return []
         numbers = [number for number, line in enumerate(self._lines, 1) if line[:1] not in "*!"]
-        return f"line {numbers[row]}"
+        return [f"line {numbers[row]}" for row in rows]
 
     def row_of(self, token: str) -> int:
         """Return the first data row that holds a token."""
@@ -106,7 +108,7 @@ class Grid:
         ends = cells[stride - 1 :: stride]
         if len(cells) != len(rows) * stride - 1 or ends.count("\n") != len(ends):
             row = next(row for row, line in enumerate(rows) if line.count("\t") != stride - 2)
-            raise self._misfit(rows[row].count("\t") + 1, self.place(self.rows + row))
+            raise self._misfit(rows[row].count("\t") + 1, self.places([self.rows + row])[0])
         for column, spine in enumerate(self._spines):
             if spine.staff:
                 self._spines[column] = Spine(*spine[:3], (len(self.strands),))

@@ -113,8 +113,6 @@ def _note(item: str, duration: Fraction, editorial_signs: str) -> bytes:
     pitch = midi_number(letter, alter, 3 + repeats if letters[0] == letter else 4 - repeats)
     # Published editions have such slips, and one of them should not cost the whole score.
     mistyped = letters[0] * len(letters) not in item or len(_DURATION.findall(item)) > 1
-    if not 0 <= pitch <= 127:
-        raise ValueError("has a pitch that no instrument has. Correct the token.")
     tie = TIED_TO_NEXT * ("[" in item or "_" in item)
     tie |= TIED_FROM_PREVIOUS * ("]" in item or "_" in item)
     editorial = any(sign in item for sign in editorial_signs)

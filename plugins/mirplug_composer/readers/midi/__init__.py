@@ -1,0 +1,1 @@
+"""MIDI: `tracks` has symusic read the file, `grid` finds the written rhythm, `reader` the rest."""

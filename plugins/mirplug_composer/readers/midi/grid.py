@@ -1,0 +1,100 @@
+"""From played times to written ones. All times here are in quarter notes until they are ticks."""
+
+from math import lcm
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+DIVISIONS = np.array([1, 2, 4, 3, 8, 6, 16, 12, 5, 7, 10, 9, 32, 24, 14, 20, 48, 64])
+"""The ways to divide a quarter note, commonest first."""
+TICKS = lcm(*DIVISIONS.tolist())
+
+_JITTERS = 0.002 * 1.5 ** np.arange(10)
+"""Standard deviations to try, from one tick in 480 to a thirteenth of a beat."""
+
+Floats = NDArray[np.float64]
+Ticks = NDArray[np.int64]
+
+
+class Rhythm(NamedTuple):
+    onsets: Ticks
+    ends: Ticks
+    jitter: float
+    """How far the played onsets typically lay from the written ones, in quarter notes."""
+    metrical: bool
+    """False if the grid explains the onsets hardly better than chance does."""
+
+
+def written_rhythm(onsets: Floats, ends: Floats, lines: NDArray[np.intp]) -> Rhythm:
+    """Snap notes to the grid. They come sorted by `lines` (voice and layer), then by onset."""
+    if not len(onsets):
+        return Rhythm(np.zeros(0, np.int64), np.zeros(0, np.int64), 0.0, True)
+    divisions, jitter, evidence = _divisions(onsets, lines)
+    snapped = _nearest(onsets, divisions)
+    written_ends = _ends(snapped, ends, lines, divisions, tolerance=3 * jitter)
+    return Rhythm(snapped, written_ends, jitter, evidence > 0.1)
+
+
+def _nearest(times: Floats, divisions: Ticks | int) -> Ticks:
+    return np.asarray(np.rint(times * divisions).astype(np.int64) * (TICKS // divisions))
+
+
+def _divisions(onsets: Floats, lines: NDArray[np.intp]) -> tuple[Ticks, float, float]:
+    """Choose how each beat of each line is divided, and the jitter that all share.
+
+    An onset is taken to be any of its beat's grid points plus Gaussian jitter, so a finer grid must
+    fit better to be chosen. How common each division is comes from the piece itself (hard EM).
+    Also return the log likelihood of an onset, which is 0 for one placed at random.
+    """
+    beats = np.floor(onsets)
+    opens = np.flatnonzero((np.diff(beats, prepend=-1) != 0) | (np.diff(lines, prepend=-1) != 0))
+    sizes = np.diff(opens, append=len(onsets))
+    within = onsets - beats
+    squares = np.column_stack(
+        [np.add.reduceat((within - np.rint(within * d) / d) ** 2, opens) for d in DIVISIONS]
+    )
+    fineness = sizes[:, None] * np.log(DIVISIONS)
+    usual = 0.5 ** np.arange(len(DIVISIONS)) + 1e-3
+
+    def costs(jitter: float, counts: Floats) -> Floats:
+        return np.asarray(squares / (2 * jitter**2) + fineness - np.log(counts / counts.sum()))
+
+    surprise = [costs(jitter, usual).min(axis=1).sum() / len(onsets) for jitter in _JITTERS]
+    evidence = -np.array(surprise) - np.log(_JITTERS * np.sqrt(2 * np.pi))
+    jitter, counts = float(_JITTERS[evidence.argmax()]), usual
+    for _ in range(3):
+        chosen = costs(jitter, counts).argmin(axis=1)
+        counts = np.bincount(chosen, minlength=len(DIVISIONS)) + usual
+    return DIVISIONS[chosen].repeat(sizes), jitter, float(evidence.max())
+
+
+def _ends(
+    onsets: Ticks, played: Floats, lines: NDArray[np.intp], divisions: Ticks, tolerance: float
+) -> Ticks:
+    """End each note at its line's next onset if that is near, or else at the simplest near point."""
+    keys = lines * (int(onsets.max()) + 1) + onsets
+    ordered = np.append(np.sort(keys), np.iinfo(np.int64).max)
+    following = ordered[ordered.searchsorted(keys, "right")] - keys + onsets
+    following[following > onsets.max()] = 0
+
+    # Players and notation programs release a note early, by a share of its length.
+    lengths = np.maximum(played - onsets / TICKS, 0)
+    held = (lengths + tolerance) * TICKS / (following - onsets).clip(1)
+    legato = held[(following > 0) & (held > 0.79)]
+    gate = min(float(np.quantile(legato, 0.1)), 1) if len(legato) else 1
+    earliest = np.maximum((played - tolerance) * TICKS, onsets + 1)
+    latest = (played + tolerance + (lengths + tolerance) * (1 / gate - 1)) * TICKS + 1
+    middle = (earliest + latest) / 2 / TICKS
+
+    ends = np.maximum(_nearest(played, 48), onsets + TICKS // 64)
+    unsettled = np.arange(len(onsets))
+    for grid in (None, 1, divisions, *DIVISIONS[1:].tolist()):
+        if grid is None:
+            points = following
+        else:
+            points = _nearest(middle[unsettled], grid if isinstance(grid, int) else grid[unsettled])
+        fits = (points >= earliest[unsettled]) & (points <= latest[unsettled])
+        ends[unsettled[fits]] = points[fits]
+        unsettled = unsettled[~fits]
+    return ends
