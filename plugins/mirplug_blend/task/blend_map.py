@@ -33,7 +33,7 @@ def blend_maps(result: Result, measures: range) -> list[Chart]:
     paintings: dict[str, Painting] = {}
     if result.annotated is not None:
         paintings["Annotated"] = paint(_groups(result, result.annotated, measures))
-    predicted = _groups(result, result.predicted, measures)
+    predicted = _groups(result, result.grouped, measures)
     paintings["Predicted"] = paint(predicted, like=paintings.get("Annotated"))
     names = [n if len(n) <= _LONGEST_NAME else f"…{n[1 - _LONGEST_NAME :]}" for n in result.names]
     playing = result.sampled[..., measures].any(axis=1)

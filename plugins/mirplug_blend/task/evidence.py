@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mirplug import RATE, Analysis, Grid, Part, Sound
-from mirplug_blend.task.groups import Group, label
+from mirplug_blend.task.groups import Group
 from mirplug_blend.task.ranges import Span
 from mirplug_blend.task.results import Result
 
@@ -35,7 +35,7 @@ def _sound(analysis: Analysis, voices: list[int], span: Span) -> Sound:
     mp3 = io.BytesIO()
     soundfile.write(mp3, mix, RATE, format="MP3")
     cut = f" (the first {_LONGEST_CLIP:.0f} s)" if end - start > _LONGEST_CLIP else ""
-    return Sound(mp3.getvalue(), f"{label(analysis.names, tuple(voices), [span])}{cut}.")
+    return Sound(mp3.getvalue(), f"These {len(voices)} voices by themselves{cut}.")
 
 
 def _features(result: Result, analysis: Analysis, voices: list[int], span: Span) -> list[Grid]:
@@ -67,7 +67,7 @@ def _features(result: Result, analysis: Analysis, voices: list[int], span: Span)
         + [f"{mean[column]:.2f}" for mean in means.values()]
         for column in list(best.values())[:_FEATURES_SHOWN]
     ]
-    caption = "Means of the features that best part this excerpt's pairs, as predicted."
+    caption = "Means in this excerpt, of the features in which predicted blends differ most."
     return [Grid(["Feature", *means], rows, caption)]
 
 

@@ -1,4 +1,4 @@
-"""From pairs back to groups of voices. The groups' pairs are exactly the pairs given."""
+"""From pairs back to groups of voices."""
 
 import heapq
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from mirplug_blend.task.ranges import Span, in_words
+from mirplug_blend.task.ranges import Span
 
 Voices = tuple[int, ...]
 Links = NDArray[np.bool_]
@@ -37,9 +37,16 @@ class Group:
         return int(numbers[self.first]), int(numbers[self.last])
 
 
-def label(names: tuple[str, ...], voices: Voices, spans: list[Span]) -> str:
-    """Return "Flute + Clarinet, mm. 543-558"."""
-    return f"{' + '.join(names[voice] for voice in voices)}, {in_words(spans)}"
+def partition(chances: Scores) -> Links:
+    """Part one measure's voices into groups whose pairs, on average, more likely blend than not.
+
+    Pairs are judged one by one, so taken as they are they make many groups that nearly coincide.
+    """
+    from scipy.cluster.hierarchy import fcluster, linkage
+
+    distances = 1 - chances[np.triu_indices(len(chances), 1)].astype(np.float64).clip(0, 1)
+    group = fcluster(linkage(distances, "average"), np.nextafter(0.5, 0), "distance")
+    return np.asarray((group[:, None] == group) & ~np.eye(len(group), dtype=bool))
 
 
 def cliques(linked: Links, scores: Scores, wanted: Links | None = None) -> list[Voices]:

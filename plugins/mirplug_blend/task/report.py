@@ -34,7 +34,6 @@ def report_sections(outcome: Outcome) -> list[Section]:
         return []
     if not outcome.held_out:
         return [_maps(results)]
-    results.sort(key=lambda result: -_errors(result).mean())
     return [_by_excerpt(results), *_worst_mistakes(results), _maps(results)]
 
 
@@ -48,7 +47,7 @@ def _errors(result: Result) -> NDArray[np.int64]:
 def _by_excerpt(results: Sequence[Result]) -> Section:
     outcome, rows = results[0].outcome, []
     assert outcome.held_out
-    for result in results:
+    for result in sorted(results, key=lambda result: -_errors(result).mean()):
         truth = outcome.held_out.truth[result.rows]
         metrics = outcome.model.recipe.task.metrics(truth, outcome.probabilities[result.rows])
         shown = {_HEADERS[name]: value for name, value in metrics.items() if name in _HEADERS}
@@ -85,7 +84,7 @@ def _worst_mistakes(results: Sequence[Result]) -> list[Section]:
 
 def _maps(results: Sequence[Result]) -> Section:
     shown = _spread_over(results, _MOST_MAPS)
-    heard = _spread_over([result for result in shown if result.predicted.any()], _EXCERPTS_HEARD)
+    heard = _spread_over([result for result in shown if result.grouped.any()], _EXCERPTS_HEARD)
     parts: list[Part] = [Text(_LEGEND)]
     if len(shown) < len(results):
         parts.append(

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mirplug import Analysis, Columns, Outcome
-from mirplug_blend.task.groups import Group, Scores, find_groups, label
+from mirplug_blend.task.groups import Group, Scores, find_groups, partition
 from mirplug_blend.task.names import score_order
+from mirplug_blend.task.ranges import in_words
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,12 +57,25 @@ class Result:
         return self._spread(self.outcome["score"][self.rows].astype(np.float32))
 
     @cached_property
+    def grouped(self) -> NDArray[np.int8]:
+        """The predictions made consistent: at each strength, a voice is in one group at most."""
+        strengths = np.zeros(self.sampled.shape, np.int8)
+        probabilities = self.outcome.probabilities[self.rows]
+        for strength in range(1, probabilities.shape[1]):
+            chances = self._spread(probabilities[:, strength:].sum(axis=1))
+            for at in np.flatnonzero((chances > 0.5).any(axis=(0, 1))):
+                strengths[partition(chances[..., at]), at] = strength
+        return strengths * self.sampled
+
+    @cached_property
     def groups(self) -> list[Group]:
         """The predicted groups, those that say most first."""
-        return find_groups(self.predicted, self.scores)
+        return find_groups(self.grouped, self.scores)
 
-    def label(self, group: Group) -> str:
-        return label(self.names, group.voices, [group.span(self.numbers)])
+    def label(self, *passages: Group) -> str:
+        """Return "Flute + Clarinet, mm. 543-558" for one or more passages of the same voices."""
+        voices = " + ".join(self.names[voice] for voice in passages[0].voices)
+        return f"{voices}, {in_words(sorted(group.span(self.numbers) for group in passages))}"
 
     def score(self, group: Group) -> float:
         return float(self.scores[group.cells].mean())

@@ -6,7 +6,7 @@ import numpy as np
 
 from mirplug import Grid, Outcome, Part, Section, Text
 from mirplug_blend.task.agreement import agreement_sections
-from mirplug_blend.task.groups import Group, Voices, label
+from mirplug_blend.task.groups import Group, Voices
 from mirplug_blend.task.results import Result, results_of
 from mirplug_blend.task.truth import marks_of
 from mirplug_blend.task.workbook import WORKBOOK
@@ -20,14 +20,16 @@ def summary_sections(outcome: Outcome) -> list[Section]:
         return agreement_sections(outcome, results) + _left_out(results)
     shown = results[:_MOST_EXCERPTS]
     most = max(_MOST_GROUPS // len(shown), 5)
-    parts = [groups_grid(result, most) for result in shown]
+    parts = [_groups_grid(result, most) for result in shown]
     if rest := len(results) - len(shown):
         parts.append(Text(f"And {rest} more excerpt{'s' * (rest > 1)}."))
-    parts.append(Text(f"With --out, {WORKBOOK} lists every group, ready to correct and train on."))
+    parts.append(
+        Text(f"All groups are in {WORKBOOK} (in the --out folder), to correct and train on.")
+    )
     return [Section("Blend groups", parts)]
 
 
-def groups_grid(result: Result, most: int) -> Part:
+def _groups_grid(result: Result, most: int) -> Part:
     """List the groups that say most, one line for all the passages of one set of voices."""
     passages: dict[tuple[Voices, int], list[Group]] = {}
     for group in result.groups:
@@ -38,11 +40,11 @@ def groups_grid(result: Result, most: int) -> Part:
     rated = len(result.outcome.classes) > 2
     rows = [
         [
-            label(result.names, voices, sorted(group.span(result.numbers) for group in groups)),
+            result.label(*groups),
             *[strength] * rated,
             f"{np.average([*map(result.score, groups)], weights=[g.size for g in groups]):.2f}",
         ]
-        for (voices, strength), groups in list(passages.items())[:most]
+        for (_, strength), groups in list(passages.items())[:most]
     ]
     rest = len(passages) - len(rows)
     caption = f"And {rest} smaller or shorter group{'s' * (rest > 1)}." if rest else ""
