@@ -21,7 +21,6 @@ def widest_margin(
 
     Returns w, and each sample's decision value.
     """
-    from scipy.linalg import solve
     from scipy.optimize import minimize_scalar
 
     weights, outputs = np.zeros(len(penalty)), np.zeros(len(values))
@@ -36,16 +35,15 @@ def widest_margin(
         # Only samples that crossed the margin since the last step alter the normal equations.
         inside = signs * outputs < 1
         for crossed, sign in ((inside & ~counted, 1), (counted & ~inside, -1)):
-            rows = np.flatnonzero(crossed)
-            for batch in batches(len(rows)):
-                roots = np.sqrt(costs[rows[batch]])
-                scaled = basis(values[rows[batch]]) * roots[:, None]
+            positions = np.flatnonzero(crossed)
+            for some in (positions[batch] for batch in batches(len(positions))):
+                roots = np.sqrt(costs[some])
+                scaled = basis(values[some]) * roots[:, None]
                 curvature += sign * (scaled.T @ scaled)
-                pull += sign * (roots * signs[rows[batch]]) @ scaled
+                pull += sign * (roots * signs[some]) @ scaled
         counted = inside
-        direction = solve(curvature, pull, assume_a="pos") - weights
-        single = direction.astype(np.float32)
-        change = np.concatenate([basis(values[batch]) @ single for batch in batches(len(values))])
+        direction = np.linalg.solve(curvature, pull) - weights
+        change = np.concatenate([basis(values[rows]) @ direction for rows in batches(len(values))])
         best = minimize_scalar(loss, bounds=(0, 2), args=(direction, change))
         gain = loss(0, direction, change) - best.fun
         weights, outputs = weights + best.x * direction, outputs + best.x * change

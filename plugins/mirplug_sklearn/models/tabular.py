@@ -22,9 +22,18 @@ class Problem:
 
     values: Array
     labels: Array
-    weights: Array
-    """One a sample, averaging 1."""
+    class_weights: Array
+    """They average 1 over the samples."""
     training: Training
+
+    @property
+    def weights(self) -> Array:
+        return np.asarray(self.class_weights[self.labels])
+
+    def reweighted(self, logits: Array) -> Array:
+        """Move the logits of an unweighted fit to where, by Bayes' rule, weights would put them."""
+        shift = np.log(self.class_weights / self.class_weights[0])
+        return np.asarray(logits + shift[-len(logits) :])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,9 +68,9 @@ class TableClassifier(Classifier):
         state = {"columns": columns, "classes": classes, "class_count": training.class_count}
         if len(classes) == 1:
             return state
-        weights = sizes[labels] ** -float(self.balance)
-        weights /= weights.mean()
-        problem = Problem(values=values, labels=labels, weights=weights, training=training)
+        weights = sizes ** -float(self.balance)
+        weights /= np.average(weights, weights=sizes)
+        problem = Problem(values=values, labels=labels, class_weights=weights, training=training)
         return state | {"model": self.learn(problem)}
 
     def predict(self, state: State, samples: Samples) -> Prediction:

@@ -47,8 +47,7 @@ class BoostedTrees(TableClassifier):
         )
 
     def learn(self, problem: Problem) -> State:
-        fitted = self.estimator(problem.training.seed)
-        fitted.fit(problem.values, problem.labels, problem.weights)
+        fitted = self.estimator(problem.training.seed).fit(problem.values, problem.labels)
         # scikit-learn has no public view of these trees; a test holds our predictions to its own.
         trees = [tree.nodes for step in fitted._predictors for tree in step]
         sizes = [len(tree) for tree in trees]
@@ -62,7 +61,7 @@ class BoostedTrees(TableClassifier):
             "column": nodes["feature_idx"].copy(),
             "threshold": nodes["num_threshold"].copy(),
             "value": nodes["value"].copy(),
-            "baseline": fitted._baseline_prediction.ravel(),
+            "baseline": problem.reweighted(fitted._baseline_prediction.ravel()),
         }
 
     def logits(self, model: State, values: Array) -> Array:

@@ -1,0 +1,166 @@
+import subprocess
+import sys
+import tracemalloc
+
+import numpy as np
+import pytest
+from sklearn.datasets import make_circles, make_classification
+from sklearn.kernel_approximation import Nystroem
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import LinearSVC
+
+from mirplug import InputError, Samples, Table, Training
+from mirplug.files.storage import dumps, loads
+from mirplug_sklearn.models.logistic import Logistic
+from mirplug_sklearn.models.svm import Svm
+from mirplug_sklearn.models.trees import BoostedTrees
+
+each_model = pytest.mark.parametrize(
+    "model",
+    [
+        Svm(kernel="linear"),
+        Svm(kernel="polynomial", landmarks=60),
+        Svm(landmarks=60),
+        BoostedTrees(rounds=20, learning_rate=0.3, column_share=1),
+        Logistic(),
+    ],
+    ids=["linear", "polynomial", "gaussian", "trees", "logistic"],
+)
+
+
+def samples_of(values):
+    table = Table(values, tuple(f"x{column}" for column in range(values.shape[1])))
+    return Samples({"item": np.arange(len(values))}, {"table": table})
+
+
+def fit(model, values, labels, class_count=None):
+    count = class_count or labels.max() + 1
+    training = Training(labels=labels, groups=np.arange(len(labels)), class_count=count)
+    return loads(dumps(model.fit(samples_of(values), training)))
+
+
+def predict(model, state, values):
+    return model.predict(state, samples_of(values)).probabilities
+
+
+def problem(classes=2, size=400, **options):
+    values, labels = make_classification(
+        size, 6, n_informative=4, n_redundant=0, n_classes=classes, random_state=0, **options
+    )
+    return (values * [1, 10, 0.1, 1, 1, 1] + 3).astype(np.float32), labels
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize("kernel", ["linear", "polynomial", "gaussian"])
+def test_the_svm_decides_as_liblinear_does_on_nystroem_features(kernel, classes):
+    values, labels = problem(classes, weights=[0.7, 0.3] if classes == 2 else None)
+    svm = Svm(kernel=kernel, c=0.5, gamma=1.2, landmarks=40, balance=1)
+    model = fit(svm, values, labels)["model"]
+    features = StandardScaler().fit_transform(values)
+    if kernel != "linear":
+        name = {"polynomial": "poly", "gaussian": "rbf"}[kernel]
+        mapping = Nystroem(name, gamma=1.2 / 6, degree=3, coef0=1, n_components=40)
+        features = mapping.fit(model["landmarks"].astype(float)).transform(features)
+    weights = len(labels) / classes / np.bincount(labels)[labels]
+    expected = LinearSVC(C=0.5, tol=1e-8).fit(features, labels, weights).decision_function(features)
+    assert svm.decision(model, values).squeeze() == pytest.approx(expected, abs=0.03)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_trees_predict_as_scikit_learn_does(classes):
+    values, labels = problem(classes, size=800)
+    trees = BoostedTrees(rounds=15, balance=0)
+    state = fit(trees, values[:400], labels[:400])
+    expected = trees.estimator(seed=0).fit(values[:400], labels[:400]).predict_proba(values)
+    assert predict(trees, state, values) == pytest.approx(expected, abs=1e-6)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_logistic_regression_predicts_as_scikit_learn_does(classes):
+    values, labels = problem(classes)
+    standard = StandardScaler().fit_transform(values)
+    expected = LogisticRegression(C=0.3).fit(standard, labels).predict_proba(standard)
+    model = Logistic(c=0.3, balance=0)
+    assert predict(model, fit(model, values, labels), values) == pytest.approx(expected, abs=2e-3)
+
+
+@pytest.mark.parametrize(
+    ("kernel", "separable"), [("linear", False), ("polynomial", True), ("gaussian", True)]
+)
+def test_kernels_part_two_rings(kernel, separable):
+    values, labels = make_circles(300, noise=0.05, factor=0.5, random_state=0)
+    svm = Svm(kernel=kernel, c=1000)
+    predicted = predict(svm, fit(svm, values[:200], labels[:200]), values[200:]).argmax(axis=1)
+    assert ((predicted == labels[200:]).mean() > 0.95) == separable
+
+
+@each_model
+def test_weights_find_more_of_a_rare_class(model):
+    values, labels = problem(size=2000, weights=[0.95], class_sep=0.6)
+    recalls = []
+    for balance in (0, 1):
+        weighted = type(model)(**vars(model) | {"balance": balance})
+        state = fit(weighted, values[:1000], labels[:1000])
+        recalls.append(predict(weighted, state, values[1000:])[labels[1000:] == 1].argmax(1).mean())
+    assert recalls[1] > recalls[0] + 0.15
+
+
+@each_model
+@pytest.mark.parametrize("present", [[2], [1, 3], [0, 2, 3]])
+def test_classes_absent_from_training_get_no_probability(model, present):
+    labels = np.resize(present, 150)
+    values = np.eye(5)[labels] + np.random.default_rng(0).normal(0, 0.01, (150, 5))
+    probabilities = predict(model, fit(model, values, labels, class_count=5), values)
+    assert probabilities.argmax(axis=1).tolist() == labels.tolist()
+    assert probabilities[:, present].sum(axis=1) == pytest.approx(1)
+
+
+@each_model
+def test_the_order_of_the_samples_changes_nothing(model):
+    values, labels = problem()
+    order = np.random.default_rng(0).permutation(len(labels))
+    before = predict(model, fit(model, values, labels), values)
+    after = predict(model, fit(model, values[order], labels[order]), values[order])
+    assert after == pytest.approx(before[order], abs=1e-9)
+
+
+@each_model
+def test_samples_that_are_all_alike_and_no_samples(model):
+    values, labels = np.ones((6, 2)), np.arange(6) % 2
+    state = fit(model, values, labels)
+    assert predict(model, state, values) == pytest.approx(0.5, abs=1e-3)
+    assert predict(model, state, values[:0]).shape == (0, 2)
+
+
+def test_other_columns_than_in_training_are_refused():
+    values, labels = problem()
+    with pytest.raises(InputError, match=r"table\.x5"):
+        predict(Logistic(), fit(Logistic(), values, labels), values[:, :5])
+
+
+def test_the_svm_never_holds_samples_by_landmarks():
+    values, labels = problem(size=60_000)
+    tracemalloc.start()
+    fit(Svm(landmarks=200), values, labels)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 4 * 60_000 * 200 / 2
+
+
+def test_prediction_imports_no_scikit_learn(tmp_path):
+    values, labels = problem()
+    states = [fit(model, values, labels) for model in (Svm(), BoostedTrees(rounds=2), Logistic())]
+    (tmp_path / "states").write_bytes(dumps([samples_of(values).features, states]))
+    code = """
+import pathlib, sys
+from mirplug import Samples
+from mirplug.files.storage import loads
+from mirplug_sklearn.models import logistic, svm, trees
+features, states = loads(pathlib.Path("states").read_bytes())
+for model, state in zip([svm.Svm(), trees.BoostedTrees(), logistic.Logistic()], states):
+    model.predict(state, Samples({}, features))
+print("sklearn" in sys.modules)
+"""
+    done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True)
+    assert done.stdout.strip() == b"False", done.stderr
