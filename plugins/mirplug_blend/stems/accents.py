@@ -12,6 +12,7 @@ from mirplug_blend.stems.pulses import Pulses
 _DECIBELS = 0.8  # the least difference between two kinds of pulse
 _SEMITONES = 0.5
 _MOST_KINDS = 4  # count-in, downbeat, beat and subdivision
+_NO_PATTERN = "its clicks vary, but fall into no pattern of accents"
 _REMEDY = "List the times of the downbeats in a file named downbeats.txt beside it."
 
 
@@ -21,23 +22,23 @@ def grid_of_click(pulses: Pulses, file: Path) -> Grid:
         raise InputError(f"{file}: no click can be heard in it. Export it again. {_REMEDY}")
     whole = slice(len(times) - (pulses.ends_cut and len(times) > 1))
     levels, pitches = pulses.levels[whole], pulses.pitches[whole]
-    kinds = _clusters(levels, _DECIBELS) * _MOST_KINDS + _clusters(pitches, _SEMITONES)
+    semitones = _SEMITONES + pulses.blur
+    kinds = _clusters(levels, _DECIBELS) * _MOST_KINDS + _clusters(pitches, semitones)
     first = _count_in(kinds)
     if len(set(kinds[first:])) == 1:
-        uneven = np.ptp(levels[first:]) > 3 or np.ptp(pitches[first:]) > 2
+        uneven = np.ptp(levels[first:]) > 3 or np.ptp(pitches[first:]) > 3 * semitones
         return Grid(
             file=file,
             downbeats=times[first:],
             weak_beats=times[:first],
-            doubt="its clicks vary, but fall into no pattern of accents" if uneven else "",
+            doubt=_NO_PATTERN if uneven else "",
         )
 
     times = times[whole]
     accent = _accent(kinds[first:], times[first:], levels[first:], pitches[first:], file)
     strong = kinds == accent
     if not _is_metrical(strong):
-        doubt = "its clicks vary, but fall into no pattern of accents"
-        return Grid(file=file, downbeats=pulses.times, doubt=doubt)
+        return Grid(file=file, downbeats=pulses.times, doubt=_NO_PATTERN)
     return Grid(file=file, downbeats=times[strong], weak_beats=times[~strong])
 
 

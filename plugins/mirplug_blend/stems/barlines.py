@@ -51,6 +51,9 @@ def grid_of_midi(file: Path, playing: Playing) -> Grid:
             )
     printed = _printed_measures(score)
     edges = printed.edges[int(printed.numbers[0] == 0 and len(printed) > 1) :]
+    last = score.measures[-1]
+    if last["beat_unit"]:  # a MIDI file need not hold its closing rests
+        edges[-1] = score.seconds(last["onset"] + 4 * last["beats"] / last["beat_unit"])
     return Grid(file=file, downbeats=np.unique(np.minimum(edges, playing.end)))
 
 

@@ -2,14 +2,16 @@
 
 import csv
 import re
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mirplug import InputError, read_text, refuse_oversize
 from mirplug_blend.stems.grid import Grid
 
-_TIME = re.compile(r"(?:(?:(\d+):)?(\d+):)?(\d+(?:[.,]\d*)?(?:e[-+]?\d+)?|[.,]\d+)\s*s?", re.I)
+_TIME = re.compile(r"(?:(?:(\d+):)?(\d+):)?(-?\d+(?:[.,]\d*)?(?:e[-+]?\d+)?|[.,]\d+)\s*s?", re.I)
 _TIME_HEADER = re.compile(r"time|sec|start|onset|downbeat|\(s\)", re.I)
 _MEASURE_AND_BEAT = re.compile(r"(\d+)[.:|](\d\d?)")
 _DECIMAL_COMMA = re.compile(r"\d+(,\d+)?")
@@ -20,19 +22,19 @@ Row = tuple[int, list[str]]
 
 def grid_of_list(file: Path, end: float) -> Grid:
     """Read times in seconds, for a recording that lasts until `end`."""
-    refuse_oversize(file, megabytes=5)
+    refuse_oversize(file, megabytes=1)
     header, rows = _table(file)
     column = _time_column(header, rows)
     times = np.array([_time(file, row, column) for row in rows])
-    for (line, _), time, before in zip(rows, times, np.r_[-1, times], strict=False):
+    for (line, _), time, before in zip(rows, times, np.r_[-np.inf, times], strict=False):
         if time <= before:
             raise InputError(
                 f"{file}, line {line}: {time:g} s does not come after {before:g} s. "
                 "List each downbeat once, in order."
             )
-        if time > end + 1:
+        if not 0 <= time <= end + 1:
             raise InputError(
-                f"{file}, line {line}: {time:g} s is past the end of the stems, at {end:.2f} s. "
+                f"{file}, line {line}: {time:g} s is outside the stems, which last {end:.2f} s. "
                 "Give the times in seconds from the start of the audio."
             )
     strong = _first_beats(rows, column)
@@ -53,11 +55,17 @@ def _table(file: Path) -> tuple[list[str], list[Row]]:
         if line.strip(' \t,;"') and not line.lstrip().startswith(("#", "\\"))
     ]
     separator = _separator(file, [line.strip() for _, line in lines])
-    rows = [(number, _cells(line, separator)) for number, line in lines]
-    timed = [any(map(_TIME.fullmatch, cells)) for _, cells in rows]
-    if not any(timed):
+    try:
+        rows = [(number, _cells(line, separator)) for number, line in lines]
+    except csv.Error as error:
+        raise InputError(f"{file}: this is no list of times ({error}).") from None
+    # A title may hold a number too, but seldom in the same column as the other lines.
+    columns = [
+        next((c for c, x in enumerate(cells) if _TIME.fullmatch(x)), -1) for _, cells in rows
+    ]
+    if not (usual := Counter(column for column in reversed(columns) if column >= 0)):
         raise InputError(f"{file}: it holds no times. List one downbeat a line, in seconds.")
-    start = timed.index(True)
+    start = next(n for n, column in enumerate(columns) if 0 <= column <= usual.most_common()[0][0])
     header, rows = rows[start - 1][1] if start else [], rows[start:]
     if len(rows) == 1 and all(map(_TIME.fullmatch, rows[0][1])):  # all on one line
         return [], [(rows[0][0], [cell]) for cell in rows[0][1]]
@@ -83,8 +91,7 @@ def _separator(file: Path, lines: list[str]) -> str:
 
 def _cells(line: str, separator: str) -> list[str]:
     text = line.strip() if separator == " " else line
-    # One line's fields can pass no limit that the file's size has not.
-    cells = next(csv.reader([text[:10_000]], delimiter=separator, skipinitialspace=True))
+    cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True))
     return [cell.strip() for cell in cells]
 
 
@@ -116,7 +123,7 @@ def _time(file: Path, row: Row, column: int) -> float:
     return time
 
 
-def _first_beats(rows: list[Row], time_column: int) -> np.ndarray | None:
+def _first_beats(rows: list[Row], time_column: int) -> NDArray[np.bool_] | None:
     """Mark the downbeats, if a column counts beats as "1 2 3 1" or as "7.1 7.2 7.3 8.1"."""
     for column in range(min(len(cells) for _, cells in rows)):
         labels = [cells[column] for _, cells in rows]

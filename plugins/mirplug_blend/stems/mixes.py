@@ -7,6 +7,9 @@ likeness to one file proves nothing. Only moments in which a file is like no sin
 import numpy as np
 from numpy.typing import NDArray
 
+Products = NDArray[np.float64]
+"""Inner products of the files, in the last two axes."""
+
 _SAME = 0.95  # squared correlation of two probes that hold the same waveform
 _FEWEST_PROBES = 4
 _EXACT = 0.98  # share of a file's energy that the others explain, if it is a plain sum
@@ -18,49 +21,58 @@ def find_mixes(probes: NDArray[np.float32]) -> list[int]:
     by_probe = probes.transpose(1, 0, 2).astype(np.float64)
     products = by_probe @ by_probe.transpose(0, 2, 1)
     files = [file for file in range(len(probes)) if products[:, file, file].any()]
-    mixes: list[int] = []
-    # A section's mix hides its members from the full mix, which is found once that has gone.
-    while found := [file for file in files if _is_mix(file, files, products)]:
-        mixes += found
-        files = [file for file in files if file not in found]
+    mixes = []
+    # One at a time, since a mix among the others makes a stem look like one, or hides another.
+    while any(sizes := [_size_as_mix(file, files, products) for file in files]):
+        mixes.append(files.pop(int(np.argmax(sizes))))
     return sorted(mixes)
 
 
-def _is_mix(file: int, files: list[int], products: NDArray[np.float64]) -> bool:
-    others = _distinct([file, *(other for other in files if other != file)], products)[1:]
+def _size_as_mix(file: int, files: list[int], products: Products) -> int:
+    """Count the stems that a file mixes, or return 0."""
+    total = products.sum(axis=0)
+    order = np.array([file, *(other for other in files if other != file)])
+    among = total[np.ix_(order, order)]
+    likeness = among**2 / np.outer(among.diagonal(), among.diagonal())
+    distinct = ~np.tril(likeness > 0.999, -1).any(axis=1)
+    distinct[0] = False
+    # Another version of the same mix would hide this one.
+    unlike = distinct & (likeness[0] < 0.5)
+    size = _members(file, order[distinct], products)
+    if not size and 2 < unlike.sum() < distinct.sum():
+        return _members(file, order[unlike], products)
+    return size
+
+
+def _members(file: int, others: NDArray[np.int64], products: Products) -> int:
+    """Count the others of which a file is the sum, or return 0 if it is not."""
     own = products[:, file, file]
     energies = products[:, others, others]
     copied = (products[:, file, others] ** 2 > _SAME * own[:, None] * energies).any(axis=1)
     telling = products[~copied & (own > 0)]
     if len(others) < 2 or len(telling) < _FEWEST_PROBES:
-        return False
+        return 0
 
     total = telling.sum(axis=0)
-    heard = [other for other in others if total[other, other] > 1e-6 * total[file, file]]
+    heard = others[total[others, others] > 1e-6 * total[file, file]]
     weights = _weights(total, file, heard)
-    explained = weights @ total[heard, file] / total[file, file]
+    explained = weights * total[heard, file] / total[file, file]
     shares = weights**2 * total[heard, heard] / total[file, file]
-    if shares.sum() > 1.5 * explained:  # a stem is the mix less the rest: parts that cancel
-        return False
-    if explained > _EXACT:
-        members = np.count_nonzero(shares > max(1 - explained, 1e-4))
-        return members >= 3 or members == len(others)
+    # A stem is the mix less the rest, but those parts cancel and are not heard in it.
+    if explained.sum() < _PROCESSED or shares.sum() > 1.5 * explained.sum():
+        return 0
+    inside = explained > 0.3 * shares
+    if explained.sum() > _EXACT:
+        members = int(np.count_nonzero(inside & (shares > max(1 - explained.sum(), 1e-4))))
+        return members if members >= min(3, len(others)) else 0
     # Chance likeness does not give the same weights in two halves of the probes.
     first, second = (_weights(telling[half::2].sum(axis=0), file, heard) for half in (0, 1))
-    steady = (shares > 0.005) & (np.abs(first - second) < np.abs(weights))
-    return bool(explained > _PROCESSED and steady.sum() >= max(3, len(heard) / 2))
+    steady = np.abs(first - second) < np.abs(weights)
+    members = int(np.count_nonzero(inside & steady & (shares > 0.005)))
+    return members if members >= max(3, len(heard) / 2) else 0
 
 
-def _distinct(files: list[int], products: NDArray[np.float64]) -> list[int]:
-    """Keep the first of any files that hold the same waveform throughout."""
-    total = products.sum(axis=0)[np.ix_(files, files)]
-    same = total**2 > 0.999 * np.outer(total.diagonal(), total.diagonal())
-    return [
-        file for file, copy in zip(files, np.tril(same, -1).any(axis=1), strict=True) if not copy
-    ]
-
-
-def _weights(products: NDArray[np.float64], file: int, others: list[int]) -> NDArray[np.float64]:
+def _weights(products: Products, file: int, others: NDArray[np.int64]) -> NDArray[np.float64]:
     """Least squares, from inner products."""
     among = products[np.ix_(others, others)]
     ridge = np.diag(among.diagonal() * 1e-6 + 1e-12 * products[file, file])

@@ -22,6 +22,8 @@ class Pulses:
     """In decibels."""
     pitches: NDArray[np.float64]
     """In semitones."""
+    blur: float
+    """Semitones by which a pitch is uncertain: little for a beep, much for a burst of noise."""
     ends_cut: bool
     """Whether the track ends too soon to tell how its last pulse sounds."""
 
@@ -40,11 +42,15 @@ def find_pulses(track: NDArray[np.float32]) -> Pulses:
     power = np.square(bodies).mean(axis=1)
     # Weighting by the fourth power finds the pulse's own pitch, whatever noise lies under it.
     weights = np.abs(np.fft.rfft(bodies)) ** 4
-    hertz = weights @ np.fft.rfftfreq(bodies.shape[1], 1 / RATE) / weights.sum(axis=1)
+    weights /= weights.sum(axis=1, keepdims=True)
+    bins = np.fft.rfftfreq(bodies.shape[1], 1 / RATE)
+    hertz = np.maximum(weights @ bins, 1)
+    widths = np.sqrt((weights * (bins - hertz[:, None]) ** 2).sum(axis=1)) / hertz
     return Pulses(
         times=(starts - margin) / RATE,
         levels=10 * np.log10(np.maximum(power - noise, power / 10)),
-        pitches=12 * np.log2(np.maximum(hertz, 1)),
+        pitches=12 * np.log2(hertz),
+        blur=float(12 * np.log2(1 + widths.min() / 2)) if len(starts) else 0.0,
         ends_cut=bool((starts - margin + _BODY > len(track)).any()),
     )
 

@@ -14,6 +14,7 @@ from mirplug_blend.stems.recording import Recording
 _PROBES = 32
 _PROBE_SECONDS = 0.04  # a whole number of samples at every usual rate, so that probes line up
 _SLIGHTLY_SHORTER = 1.0  # seconds
+_ENDING = 0.004  # seconds in which even a quick fade has died away
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,7 +69,7 @@ class StemsReader(Reader):
 
 def _refuse_broken_off(recording: Recording, peak: float, usual: float) -> None:
     """An export may trim the silence from a stem's end, but it never stops in a note."""
-    ending = recording.probes(np.array([recording.seconds - _PROBE_SECONDS]), _PROBE_SECONDS)
+    ending = recording.probes(np.array([recording.seconds - _ENDING]), _ENDING)
     if np.abs(ending).max() > 0.1 * peak:
         raise InputError(
             f"{recording.path}: the sound breaks off at {recording.seconds:.1f} s, but the other "

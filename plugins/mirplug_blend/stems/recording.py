@@ -19,7 +19,7 @@ RATES = range(8_000, 384_001)
 
 _CHUNK_FRAMES = 1 << 19
 # libsndfile reads what is left of a cut WAV or AIFF, and owns up to it only in its log.
-_MISSING_BYTES = re.compile(r"^\s*(?:data|SSND) : (\d+) \(should be (\d+)\)", re.MULTILINE)
+_MISSING_BYTES = re.compile(r"^ *(?:data|SSND|Riff size) : (\d+) \(should be (\d+)\)", re.M)
 # Encoders that write to a pipe cannot know the size, and put about 2 or 4 GiB in its place.
 _UNKNOWN_SIZE = 0x7F00_0000
 
@@ -39,7 +39,7 @@ class Recording:
                 if int(found) + 1 < int(promised) < _UNKNOWN_SIZE:
                     raise InputError(
                         f"{path}: the file is cut short, with {int(found):,} of its "
-                        f"{int(promised):,} bytes of sound. Copy or export it again."
+                        f"{int(promised):,} bytes. Copy or export it again."
                     )
             if file.frames:  # a cut FLAC fails here
                 file.seek(file.frames - 1)
