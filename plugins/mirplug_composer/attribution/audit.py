@@ -107,9 +107,7 @@ def _telling_origins(labels: Sequence[str], origins: dict[str, list[str]]) -> Gr
 
 def _like_labels(labels: Sequence[str]) -> Grid:
     def alike(a: str, b: str) -> bool:
-        words_a, words_b = (
-            set(name.replace(".", " ").replace(",", " ").split()) for name in (a, b)
-        )
+        words_a, words_b = (set(name.replace(",", " ").split()) for name in (a, b))
         return words_a <= words_b or words_b <= words_a or SequenceMatcher(a=a, b=b).ratio() > 0.85
 
     pairs = combinations(sorted(set(filter(None, labels))), 2)

@@ -92,8 +92,8 @@ def _rows_by_file(rows: Sequence[Row], manifest: Path) -> dict[Path, Row]:
     if faults:
         unshown = len(faults) - _FAULTS_SHOWN
         more = [f"... and {unshown:,} more rows."] if unshown > 0 else []
-        remedy = f"Paths are absolute, or relative to {manifest.parent.absolute()}."
-        raise InputError("\n".join([*faults[:_FAULTS_SHOWN], *more, remedy]))
+        rule = "Give each file one row, with a path absolute or relative to the manifest."
+        raise InputError("\n".join([*faults[:_FAULTS_SHOWN], *more, rule]))
     return found
 
 

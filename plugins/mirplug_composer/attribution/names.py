@@ -1,24 +1,31 @@
-"""Names as people type them: one composer or work, however it is spaced or capitalised."""
+"""Names as people type them: one composer or work, whatever its case, spacing and accents."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
 # What R, Excel and databases write into an empty cell.
 _MISSING = {"na", "n/a", "#n/a", "null"}
+_ACCENT = re.compile("[\u0300-\u036f]")
 
 
 def name_key(name: str) -> str:
     """Return what all spellings of a name share, or "" for a blank such as "?" or "NA"."""
-    key = " ".join(unicodedata.normalize("NFKC", name).casefold().replace("’", "'").split())
+    plain = _ACCENT.sub("", unicodedata.normalize("NFKD", name)).casefold()
+    key = " ".join(plain.replace("’", "'").replace(".", " ").split())
     return key if key not in _MISSING and any(map(str.isalnum, key)) else ""
 
 
 def one_spelling(names: Sequence[str]) -> list[str]:
     """Respell each name in its commonest way; of equally common ways, "Bach" comes first."""
-    tidy = [" ".join(unicodedata.normalize("NFC", name).split()) for name in names]
+    tidy = [" ".join(unicodedata.normalize("NFKC", name).split()) for name in names]
     uses = Counter(tidy)
     keys = {name: name_key(name) for name in uses}
-    ranked = sorted(uses, key=lambda name: (uses[name], not name.islower(), name))
+    ranked = sorted(uses, key=lambda name: (uses[name], _mixed_case(name), -len(name), name))
     chosen = {keys[name]: name for name in ranked} | {"": ""}
     return [chosen[keys[name]] for name in tidy]
+
+
+def _mixed_case(name: str) -> bool:
+    return not name.islower() and not name.isupper()

@@ -1,0 +1,96 @@
+import csv
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import mirplug
+from mirplug import Prediction
+from mirplug_composer.attribution.task import Attribution
+from mirplug_composer.attribution.verdicts import pool, verdicts
+
+
+def told(outcome, probabilities, unfamiliar):
+    """The same scores with chosen predictions."""
+    prediction = Prediction(np.array(probabilities), {"unfamiliar": np.array(unfamiliar)})
+    return replace(outcome, prediction=prediction)
+
+
+@pytest.fixture(scope="module")
+def model(trained):
+    return mirplug.load(trained.folder)
+
+
+def test_agreeing_movements_do_not_multiply_their_odds():
+    assert pool(np.array([[0.8, 0.2]] * 5)) == pytest.approx([0.8, 0.2])
+
+
+def test_movements_are_pooled_by_their_log_odds():
+    assert pool(np.array([[0.9, 0.1, 0], [0.5, 0.5, 0]])) == pytest.approx([0.75, 0.25, 0])
+    assert pool(np.array([[1.0, 0], [0, 1]])) == pytest.approx([0.5, 0.5])
+
+
+def test_movements_get_one_verdict_and_namesakes_do_not(model, tmp_path, compose):
+    for seed in range(3):
+        compose(tmp_path / f"new/{seed}.krn", "Leaper", 500 + seed, OPR="Missa X", COM="Anon")
+    compose(tmp_path / "new/3.krn", "Stepper", 503, OPR="Missa X", COM="Another")
+    model.predict([tmp_path / "new"], out=tmp_path / "out")
+    with (tmp_path / "out/verdicts.csv").open(encoding="utf-8-sig") as file:
+        rows = [(row["work"], row["scores"], row["predicted"]) for row in csv.DictReader(file)]
+    assert rows == [("Missa X", "3", "Leaper"), ("Missa X", "1", "Stepper")]
+
+
+def test_a_manifest_names_the_works_and_ranks_them_by_support(model, tmp_path, compose):
+    for name, style, seed in (("a", "Stepper", 600), ("b", "Stepper", 601), ("c", "Leaper", 602)):
+        compose(tmp_path / f"{name}.krn", style, seed)
+    rows = "path,composer,work\na.krn,Leaper,false\nb.krn,Leaper,false\nc.krn,Leaper,true\n"
+    (tmp_path / "new.csv").write_text(rows)
+    outcome = model.predict([tmp_path / "new.csv"])
+    works = verdicts(told(outcome, outcome.probabilities, [0, 0, 0]))
+    assert [(work.work, work.rows, work.support > 0.5) for work in works] == [
+        ("true", [2], True),
+        ("false", [0, 1], False),
+    ]
+
+
+def test_an_unfamiliar_score_is_given_no_odds(model, tmp_path, compose):
+    outcome = model.predict([compose(tmp_path / "a.krn", seed=700)])
+    (sure,) = Attribution().summary(told(outcome, [[0.03, 0.97]], [0]))
+    assert "attributed to Stepper with probability 97%" in sure.parts[0].text
+    (unsure,) = Attribution().summary(told(outcome, [[0.03, 0.97]], [1]))
+    assert "attributed to nobody" in unsure.parts[0].text
+    assert "97%" not in repr(unsure)
+
+
+def test_a_table_of_scores_keeps_the_unfamiliar_apart(model, tmp_path, compose):
+    outcome = model.predict([compose(tmp_path / f"{n}.krn", seed=700 + n) for n in range(2)])
+    (section,) = Attribution().summary(told(outcome, [[0.999, 0.001]] * 2, [0, 1]))
+    assert [row[1:] for row in section.parts[0].rows] == [
+        ["Leaper", ">99%", "Stepper <1%"],
+        ["unfamiliar", "", "nearest: Leaper"],
+    ]
+
+
+def test_a_run_keeps_movements_together_and_judges_whole_works(trained):
+    works = verdicts(trained)
+    assert [len(work.rows) for work in works] == [2] * 12
+    assert all(len(set(trained["fold"][work.rows])) == 1 for work in works)
+    assert "right for 12 of the 12 works" in Attribution().summary(trained)[0].parts[0].text
+
+
+def test_the_worst_mistakes_come_first(trained):
+    probabilities = np.eye(2)[trained.held_out.truth]
+    probabilities[[0, 1]] = [[0.4, 0.6], [0.1, 0.9]]
+    (section,) = Attribution().report(told(trained, probabilities, [0] * len(trained)))
+    assert section.parts[1].rows == [
+        [trained["path"][1], "Leaper 10%", "Stepper 90%"],
+        [trained["path"][0], "Leaper 40%", "Stepper 60%"],
+    ]
+
+
+def test_metrics_against_known_values():
+    truth = np.array([0, 0, 0, 1])
+    metrics = Attribution().metrics(truth, Attribution().baseline(truth, 3))
+    assert metrics == pytest.approx(
+        {"accuracy": 0.75, "balanced_accuracy": 0.5, "macro_f1": 3 / 7, "calibration_error": 0}
+    )

@@ -1,0 +1,97 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import mirplug
+from mirplug_composer.attribution.likeness import near_duplicates, sketches
+from mirplug_composer.attribution.parents import parent_work
+from mirplug_composer.attribution.task import Attribution
+
+LONDON = {"OPR": "London Symphonies", "OTL": "Symphonie Nr. 99", "OMV": "Movement 1."}
+QUARTET = {"OTL": "String Quartet in D Major", "OPS": "Opus 09", "ONM": "No. 2", "OMV": "1"}
+KYRIE = {"OPR": "Missa L'homme arm&eacute;", "OTL": "Kyrie", "ONM": "1", "SCT": "Jos9901"}
+FUGUE = {"OPR": "Das wohltemperierte Klavier", "OTL": "Fuga 1", "SCT": "BWV 846b"}
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (LONDON, LONDON | {"OMV": "Movement 2."}),
+        (QUARTET, QUARTET | {"OPS": "Op. 9", "OMV": "2"}),
+        (KYRIE, {"OPR": "Missa l’homme armé", "OTL": "Credo", "ONM": "3", "SCT": "NJE 99.1"}),
+        (FUGUE, {"OPR": "Das wohltemperirte Clavier, Band I", "SCT": "BWV 846"}),
+        ({"OTL": "Sonata no. 1, mvmt. 1"}, {"OTL": "Sonata no. 1, 2nd movement"}),
+        ({"OPR": "Symphony no. 5", "OTL": "Allegro"}, {"OPR@@EN": "Symphony No 5", "OMV": "2"}),
+        ({"OPR": "Winterreise", "OTL": "Gute Nacht"}, {"OPR": "Winterreise", "OTL": "Rast"}),
+    ],
+)
+def test_movements_of_one_work(first, second):
+    assert parent_work(first).key == parent_work(second).key
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (LONDON, LONDON | {"OTL": "Symphonie Nr. 100"}),
+        (QUARTET, QUARTET | {"ONM": "No. 3"}),
+        (FUGUE, FUGUE | {"SCT": "BWV 847b"}),
+    ],
+)
+def test_works_of_one_collection(first, second):
+    assert parent_work(first).key != parent_work(second).key
+
+
+@pytest.mark.parametrize(
+    "records",
+    [{}, {"OTL": "Allegro", "OMV": "1"}, {"OTL": "Prelude in A", "OPS": "Op. 28", "ONM": "No. 7"}],
+)
+def test_records_that_name_no_parent(records):
+    assert parent_work(records) is None
+
+
+def test_a_plain_folder_groups_copies_and_movements(tmp_path, compose, analyses_of, workspace):
+    tune = compose.wander("Stepper", 1)
+    variant = tune.copy()
+    variant[0, 40] += 1
+    compose.save(tmp_path / "A/1.krn", tune)
+    compose.save(tmp_path / "B/1 variant.krn", variant[::-1], value="8")
+    compose(tmp_path / "A/2.krn", seed=2, OPR="Missa Mi mi")
+    compose(tmp_path / "A/3.krn", seed=3, OPR="Missa Mi mi")
+    compose(tmp_path / "A/4.krn", seed=4)
+    compose(tmp_path / "B/2.krn", seed=5, OPR="Missa Mi mi")
+    groups = Attribution().groups(analyses_of(tmp_path), workspace)
+    assert groups == ["A/1.krn", "A/2.krn", "A/2.krn", "A/4.krn", "A/1.krn", "B/2.krn"]
+
+
+def test_a_manifest_decides_where_it_names_works(tmp_path, compose, analyses_of, workspace):
+    for name, seed in zip("abcd", (1, 1, 2, 2), strict=True):
+        compose(tmp_path / f"{name}.krn", seed=seed)
+    rows = "path,composer,work\na.krn,A,one\nb.krn,A,two\nc.krn,B,three\nd.krn,B,\n"
+    (tmp_path / "manifest.csv").write_text(rows)
+    groups = Attribution().groups(analyses_of(tmp_path), workspace)
+    assert groups == ["one", "two", "three", "three"]
+
+
+def test_copies_are_found_transposed_or_with_their_voices_merged(tmp_path, compose):
+    scores = [mirplug.read(compose(tmp_path / "a.krn", seed=seed)) for seed in range(3)]
+    higher, merged = scores[0].notes.copy(), scores[1].notes.copy()
+    higher["pitch"] += 5
+    merged["voice"] = 0
+    scores += [replace(scores[0], notes=higher), replace(scores[1], notes=merged)]
+    assert near_duplicates([sketches(score) for score in scores]) == [(0, 3, 1.0), (1, 4, 1.0)]
+
+
+def test_fragments_are_compared_whole_and_silence_matches_nothing(tmp_path, compose):
+    fragments = [np.array([[0, 1, top], [7, 8, 9]]) for top in (2, 2, 4)]
+    scores = [mirplug.read(compose.save(tmp_path / "a.krn", lines)) for lines in fragments]
+    scores = [replace(score, notes=score.notes[score.notes["voice"] == 1]) for score in scores]
+    scores += [replace(scores[0], notes=scores[0].notes[:0])] * 2
+    assert near_duplicates([sketches(score) for score in scores]) == [(0, 1, 1.0)]
+
+
+def test_many_copies_are_chained_rather_than_all_compared(tmp_path, compose):
+    copies = [sketches(mirplug.read(compose(tmp_path / "a.krn")))] * 200
+    twins = near_duplicates(copies)
+    assert {(a, a + 1) for a in range(199)} <= {(a, b) for a, b, _ in twins}
+    assert len(twins) < 10 * len(copies)
