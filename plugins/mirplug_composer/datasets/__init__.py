@@ -1,3 +1,18 @@
+"""Data sets of scores."""
+
 from mirplug import Entry
 
-ENTRIES: list[Entry] = []
+ENTRIES = [
+    Entry(
+        "dataset",
+        "music21_composers",
+        "Five composers from music21's corpus",
+        f"{__name__}.music21_composers:Music21Composers",
+    ),
+    Entry(
+        "dataset",
+        "kernscores",
+        "The poster's 2,438 scores (a download)",
+        f"{__name__}.kernscores:Kernscores",
+    ),
+]

@@ -13,5 +13,6 @@ ENTRIES = [
             (".musicxml", ".mxl", ".xml"),
         ),
         ("midi", "MIDI files, snapped to their beat", "midi.reader:Midi", (".mid", ".midi")),
+        ("abc", "ABC tunes, one a file", "abc:Abc", (".abc",)),
     ]
 ]

@@ -1,7 +1,9 @@
 """What every score reader refuses: sizes far past those of any real score."""
 
 MEGABYTES = 20
-"""A kern, MIDI or ABC file. A symphony movement is about 0.3 MB of kern."""
+"""A kern or MIDI file. A symphony movement is about 0.3 MB of kern."""
+ABC_MEGABYTES = 1
+"""ABC takes about two bytes a note."""
 XML_MEGABYTES = 100
 """A MusicXML file, or an unpacked .mxl."""
 XML_TAGS = 8_000_000

@@ -55,18 +55,20 @@ class Timeline:
         events, ticks = self.events, self.ticks_per_quarter
         limits.refuse_past(limits.VOICES, len(voices), "voices")
         limits.refuse_past(limits.NOTES, len(events["onset"]), "notes and rests")
-        limits.refuse_past(limits.QUARTERS, self.end / ticks, "quarter notes")
+        # A note may outlast the first of its chord, which alone moves the clock.
+        quarters = int((events["onset"] + events["duration"]).max(initial=self.end)) / ticks
+        limits.refuse_past(limits.QUARTERS, quarters, "quarter notes")
         limits.refuse_past(limits.MEASURES, len(self.barlines), "measures")
         measures = np.array(self._measures(), MEASURE)
         order = np.lexsort([events[name] for name in ("pitch", "layer", "voice", "onset")])
         sounds = events["pitch"][order] != NO_PITCH
         tempos = [(tick / ticks, pace) for tick, pace in sorted(self.tempos.items())]
         notes = self._rows(NOTE, order[sounds], measures)
-        _carry_editorial_over_ties(notes)
+        _follow_ties(notes)
         return Score(
             notes=notes,
             rests=self._rows(REST, order[~sounds], measures),
-            quarters=self.end / ticks,
+            quarters=quarters,
             measures=measures,
             tempos=np.array(tempos, TEMPO),
             voices=tuple(voices),
@@ -119,16 +121,24 @@ class Timeline:
         return measures
 
 
-def _carry_editorial_over_ties(notes: NDArray[Any]) -> None:
-    """An editor marks only the first of tied notes, but the accidental is theirs on all."""
-    if not notes["editorial"][notes["tie"] & TIED_TO_NEXT > 0].any():
+def _follow_ties(notes: NDArray[Any]) -> None:
+    """Pass to the later of two tied notes what files mark on the first alone.
+
+    That is an editor's accidental and, in ABC and in careless encodings, the tie itself.
+    """
+    ties = notes["tie"]
+    if not ties.any():
         return
-    tied = np.flatnonzero(notes["tie"])
-    columns = (notes[name][tied].tolist() for name in ("voice", "pitch", "tie", "editorial"))
-    sounding: dict[tuple[int, int], int] = {}
-    for index, voice, pitch, tie, added in zip(tied.tolist(), *columns, strict=True):
-        carried = sounding.pop((voice, pitch), 0)
-        if carried and tie & TIED_FROM_PREVIOUS:
-            notes["editorial"][index] = added = carried
-        if added and tie & TIED_TO_NEXT:
-            sounding[voice, pitch] = added
+    order = np.argsort(notes["voice"].astype(np.int32) << 7 | notes["pitch"], kind="stable")
+    opens = np.flatnonzero(ties[order[:-1]] & TIED_TO_NEXT)
+    first, second = order[opens], order[opens + 1]
+    onsets, voices, pitches = notes["onset"], notes["voice"], notes["pitch"]
+    joined = np.abs(onsets[first] + notes["duration"][first] - onsets[second]) < 1e-9
+    joined &= (voices[first] == voices[second]) & (pitches[first] == pitches[second])
+    joined &= notes["layer"][first] == notes["layer"][second]
+    first, second, editorial = first[joined], second[joined], notes["editorial"]
+    ties[second] |= TIED_FROM_PREVIOUS
+    if editorial[first].any():
+        for earlier, later in zip(first.tolist(), second.tolist(), strict=True):
+            if added := editorial[earlier]:
+                editorial[later] = added

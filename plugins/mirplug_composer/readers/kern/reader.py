@@ -51,8 +51,7 @@ class Kern(ScoreReader):
         metres, tempos = markings.metres_and_tempos(staves, clocks.row_times)
         timeline = Timeline(
             ticks_per_quarter=ticks,
-            # A note may outlast the first of its chord, which alone moves the clock.
-            end=int((events["onset"] + events["duration"]).max(initial=clocks.end)),
+            end=clocks.end,
             events=events,
             barlines=_barlines(clocks, clocks.rows[bars], items["number"][opening[bars]]),
             metres=metres,

@@ -12,6 +12,8 @@ TICKS = lcm(*DIVISIONS.tolist())
 
 _JITTERS = 0.002 * 1.5 ** np.arange(10)
 """Standard deviations to try, from one tick in 480 to a thirteenth of a beat."""
+_SHORTEST_GATE = 0.79
+"""A note held for less of its value cannot be told from a shorter note and a rest."""
 
 Floats = NDArray[np.float64]
 Ticks = NDArray[np.int64]
@@ -72,17 +74,14 @@ def _divisions(onsets: Floats, lines: NDArray[np.intp]) -> tuple[Ticks, float, f
 def _ends(
     onsets: Ticks, played: Floats, lines: NDArray[np.intp], divisions: Ticks, tolerance: float
 ) -> Ticks:
-    """End each note at its line's next onset if that is near, or else at the simplest near point."""
+    """End each note at its line's next onset if that is near, else at the simplest near point."""
     keys = lines * (int(onsets.max()) + 1) + onsets
     ordered = np.append(np.sort(keys), np.iinfo(np.int64).max)
     following = ordered[ordered.searchsorted(keys, "right")] - keys + onsets
     following[following > onsets.max()] = 0
 
-    # Players and notation programs release a note early, by a share of its length.
     lengths = np.maximum(played - onsets / TICKS, 0)
-    held = (lengths + tolerance) * TICKS / (following - onsets).clip(1)
-    legato = held[(following > 0) & (held > 0.79)]
-    gate = min(float(np.quantile(legato, 0.1)), 1) if len(legato) else 1
+    gate = _gate(onsets / TICKS, played, following / TICKS, tolerance)
     earliest = np.maximum((played - tolerance) * TICKS, onsets + 1)
     latest = (played + tolerance + (lengths + tolerance) * (1 / gate - 1)) * TICKS + 1
     middle = (earliest + latest) / 2 / TICKS
@@ -98,3 +97,16 @@ def _ends(
         ends[unsettled[fits]] = points[fits]
         unsettled = unsettled[~fits]
     return ends
+
+
+def _gate(onsets: Floats, ends: Floats, following: Floats, tolerance: float) -> float:
+    """Return the share of its value for which a detached note is held: 0.95 in MuseScore's files.
+
+    It shows in notes that end off the grid, a little before the next note or half beat.
+    """
+    near = (following > onsets) & (ends - onsets > _SHORTEST_GATE * (following - onsets))
+    due = np.where(near, following, np.ceil(2 * ends) / 2)
+    held = (ends - onsets) / np.maximum(due - onsets, 1 / TICKS)
+    off_grid = np.abs(ends - np.rint(24 * ends) / 24) > 2 * _JITTERS[0]
+    detached = held[off_grid & (held > _SHORTEST_GATE) & (due - ends > tolerance)]
+    return float(np.quantile(detached, 0.25)) if len(detached) > len(ends) / 200 else 1.0

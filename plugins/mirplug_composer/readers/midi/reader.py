@@ -38,7 +38,9 @@ class Midi(ScoreReader):
         }
         line = np.arange(len(lines)).repeat(sizes)
         order = np.lexsort((notes["time"], line))
-        notes = {name: column[order] for name, column in notes.items()}
+        # Where two players share a note, MuseScore writes one of them with no length.
+        order = order[notes["duration"][order] != 0]
+        notes, line = {name: column[order] for name, column in notes.items()}, line[order]
         onsets, ends = notes["time"] / file_ticks, (notes["time"] + notes["duration"]) / file_ticks
         # symusic counts in 32 bits, so a time past them comes out negative.
         overflowed = min(notes["time"].min(initial=0), notes["duration"].min(initial=0)) < 0

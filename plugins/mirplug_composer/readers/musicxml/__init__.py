@@ -1,1 +1,1 @@
-"""MusicXML: `document` opens the file, `parts` has music21 read it, `reader` makes the score."""
+"""MusicXML: `document` opens the file, `parts` has music21 read it, `layout` keeps time."""

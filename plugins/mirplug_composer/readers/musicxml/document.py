@@ -25,7 +25,7 @@ _RECORDS = {
 
 def load(path: Path) -> Element:
     """Return the root of a partwise score."""
-    root = _tree(_unpacked(path) if zipfile.is_zipfile(path) else path.read_bytes())
+    root = tree(_unpacked(path) if zipfile.is_zipfile(path) else path.read_bytes())
     if root.tag == "score-timewise":
         return _partwise(root)
     if root.tag != "score-partwise":
@@ -52,13 +52,13 @@ def _unpacked(path: Path) -> bytes:
     refuse_oversize_unpacked(path, megabytes=limits.XML_MEGABYTES)
     try:
         with zipfile.ZipFile(path) as archive:
-            listed = _tree(archive.read("META-INF/container.xml")).find(".//{*}rootfile")
+            listed = tree(archive.read("META-INF/container.xml")).find(".//{*}rootfile")
             return archive.read("" if listed is None else listed.get("full-path", ""))
     except (KeyError, ValueError, RuntimeError, EOFError, zipfile.BadZipFile, zlib.error):
         raise ScoreError(f"the archive is damaged, or lists no score. {_EXPORT_AGAIN}") from None
 
 
-def _tree(content: bytes) -> Element:
+def tree(content: bytes) -> Element:
     limits.refuse_past(limits.XML_TAGS, content.count(b"<"), "XML tags")
     try:
         _refuse_entities(content)
@@ -72,7 +72,7 @@ def _tree(content: bytes) -> Element:
 
 
 def _refuse_entities(content: bytes) -> None:
-    """Read up to the root. An entity can swell to gigabytes or name a file, and no score has one."""
+    """Read up to the root. An entity can swell to gigabytes or name a file; no score has one."""
 
     def declared(*_: object) -> None:
         place = f"line {parser.CurrentLineNumber}"

@@ -16,9 +16,9 @@ from music21.musicxml.xmlToM21 import MeasureParser, PartParser, musicXMLTypeToT
 
 from mirplug import TIED_FROM_PREVIOUS, TIED_TO_NEXT
 from mirplug_composer.readers import limits
-from mirplug_composer.readers.measured import Bar, Part, Quarters, Written
 from mirplug_composer.readers.metre import UNKNOWN, parse_metre
 from mirplug_composer.readers.musicxml.document import text
+from mirplug_composer.readers.musicxml.layout import Bar, Part, Quarters, Written
 from mirplug_composer.readers.pitch import beyond_signature, number_and_spelling
 from mirplug_composer.readers.timeline import NO_PITCH
 
