@@ -31,6 +31,7 @@ from .files.text import read_text as read_text
 from .files.writing import write_csv as write_csv
 from .files.writing import write_workbook as write_workbook
 from .interfaces.component import Component as Component
+from .interfaces.estimator import SklearnClassifier as SklearnClassifier
 from .interfaces.learning import Classifier as Classifier
 from .interfaces.learning import Evidence as Evidence
 from .interfaces.learning import Prediction as Prediction

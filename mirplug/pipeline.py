@@ -26,7 +26,7 @@ class Pipeline:
     def extended(self, item: Samples) -> Samples:
         """Apply the transforms that learn nothing to one item."""
         for transform in self.transforms[: self._fixed]:
-            item = _applied(transform, {}, item)
+            item = applied(transform, {}, item)
         return item
 
     def prepare(self, item: Samples) -> Samples:
@@ -50,7 +50,7 @@ class Pipeline:
         states = []
         for transform in self.transforms[self._fixed :]:
             states.append(transform.fit(inputs(transform, prepared), known))
-            prepared = _applied(transform, states[-1], prepared)
+            prepared = applied(transform, states[-1], prepared)
         prepared = inputs(self.classifier, prepared)
         return {"transforms": states, "classifier": self.classifier.fit(prepared, known)}
 
@@ -58,7 +58,7 @@ class Pipeline:
         """Apply the remaining transforms, and return what the classifier sees."""
         learning = zip(self.transforms[self._fixed :], state["transforms"], strict=True)
         for transform, learnt in learning:
-            prepared = _applied(transform, learnt, prepared)
+            prepared = applied(transform, learnt, prepared)
         return inputs_of(self.classifier, prepared)
 
     def predict(self, state: State, prepared: Samples, class_count: int) -> Prediction:
@@ -85,7 +85,8 @@ def inputs_of(step: Component, samples: Samples) -> Samples:
     return Samples(samples.index, {name: samples.features[name] for name in names})
 
 
-def _applied(transform: Transform, state: State, samples: Samples) -> Samples:
+def applied(transform: Transform, state: State, samples: Samples) -> Samples:
+    """Return the samples with a transform's features added."""
     made = transform.apply(state, inputs_of(transform, samples))
     who = type(transform).__name__
     if transform.provides and set(made) != set(transform.provides):

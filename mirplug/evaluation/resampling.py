@@ -22,10 +22,13 @@ def intervals(
     for _ in range(_draw_count(len(rows))):
         times = np.bincount(random.integers(len(names), size=len(names)), minlength=len(names))
         draws.append(judge(np.repeat(rows, times[members])))
-    return {
+    bounds = {
         name: np.quantile([draw[name] for draw in draws], [0.025, 0.975]).tolist()
         for name in draws[0]
     }
+    # Resampling a perfect result finds no doubt, so the exact binomial bound takes over.
+    flawless = [0.025 ** (1 / len(names)), 1.0]
+    return {name: flawless if pair == [1, 1] else pair for name, pair in bounds.items()}
 
 
 def swaps(groups: NDArray[np.generic]) -> Iterator[NDArray[np.bool_]]:

@@ -79,6 +79,8 @@ class Featurizer(Component):
     """
 
     kind: ClassVar[str] = "featurizer"
+    gaps: ClassVar[tuple[str, ...]] = ()
+    """Those of its own features in which NaN means "none here", as in the standard `pitch`."""
 
     @abstractmethod
     def __call__(self, features: Features) -> Mapping[str, Any]:

@@ -51,4 +51,7 @@ def _clauses(selection: Selection) -> list[dict[str, list[Any]]]:
 
 
 def _normal(value: Any) -> str:
-    return "" if value is None else " ".join(str(value).casefold().split()).removesuffix(".0")
+    """pandas writes 1 as 1.0 in a column with blanks, and R writes a blank as NA."""
+    if value is None or value == "NA":
+        return ""
+    return " ".join(str(value).casefold().split()).removesuffix(".0")

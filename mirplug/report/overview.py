@@ -8,6 +8,8 @@ from mirplug.outcome import Outcome
 from mirplug.report.blocks import Grid, Section, Text
 from mirplug.report.wording import figure, interval, metric_name
 
+_GROUPS_FOR_INTERVALS = 10
+
 
 def answer(outcome: Outcome) -> str:
     """Return the result in a sentence."""
@@ -43,6 +45,8 @@ def results_section(
     ]
     rule = f'taken from "{fold_column}"' if fold_column else f"that keep {wording.groups} whole"
     method = f"Held out in {metrics['folds']} folds {rule}. Intervals resample {wording.groups}."
+    if metrics["groups"] < _GROUPS_FOR_INTERVALS:
+        method += f" With so few {wording.groups}, they are too narrow."
     header = ["", "Result", "95% interval", wording.baseline[0].upper() + wording.baseline[1:]]
     return Section("Results", [Grid(header, rows, method)])
 

@@ -1,0 +1,1 @@
+"""`mirplug new-plugin`: a working package to start from."""

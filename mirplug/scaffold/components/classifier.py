@@ -1,0 +1,30 @@
+from dataclasses import dataclass
+
+import numpy as np
+
+from mirplug import Classifier, Prediction, Samples, State, Training
+
+
+@dataclass(frozen=True, kw_only=True)
+class Example(Classifier):
+    """Names the class whose mean is nearest."""
+
+    sharpness: float = 5.0
+    """How quickly probability falls with the mean squared distance."""
+
+    def fit(self, samples: Samples, training: Training) -> State:
+        values, classes = samples.table().values, np.unique(training.labels)
+        return {
+            "classes": classes,  # a fold may lack some
+            "class_count": training.class_count,
+            "means": np.stack([values[training.labels == c].mean(axis=0) for c in classes]),
+            "spread": values.std(axis=0) + 1e-6,
+        }
+
+    def predict(self, state: State, samples: Samples) -> Prediction:
+        values = samples.table().values
+        distance = np.full((len(samples), state["class_count"]), np.inf)
+        for label, mean in zip(state["classes"], state["means"], strict=True):
+            distance[:, label] = (((values - mean) / state["spread"]) ** 2).mean(axis=1)
+        odds = np.exp(self.sharpness * (distance.min(axis=1, keepdims=True) - distance))
+        return Prediction(odds / odds.sum(axis=1, keepdims=True))

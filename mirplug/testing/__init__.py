@@ -1,0 +1,11 @@
+"""Conformance checks for components, and tiny synthetic data for a plugin's own tests.
+
+def test_conforms():
+    mirplug.testing.check(MyFeature())
+"""
+
+from mirplug.testing.conformance import check
+from mirplug.testing.examples import write_excerpts, write_scores
+from mirplug.testing.probes import ConformanceError
+
+__all__ = ["ConformanceError", "check", "write_excerpts", "write_scores"]

@@ -1,0 +1,81 @@
+"""The one entry point of the conformance checks."""
+
+import os
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from mirplug.errors import InputError
+from mirplug.interfaces.component import Component
+from mirplug.interfaces.learning import Classifier, Transform
+from mirplug.interfaces.stages import Dataset, Featurizer, PairFunction, Reader, Segmenter
+from mirplug.interfaces.task import ReportSection, Task
+from mirplug.outcome import Outcome
+from mirplug.plugins.registry import registry
+from mirplug.recipe.blocks import block_of
+from mirplug.testing import feature_checks, file_checks, learning_checks
+from mirplug.testing.probes import ConformanceError, demand
+from mirplug.testing.upstream import Upstream
+from mirplug.work.executors import one_thread
+
+
+def check(
+    component: Component | str,
+    *,
+    after: Sequence[Component | str] = (),
+    example: str | os.PathLike[str] | Outcome | None = None,
+) -> None:
+    """Raise `ConformanceError` unless a component, or the one of this name, keeps its interface.
+
+    Its inputs are made from synthetic music by the components in `after`, and by installed ones
+    where those do not suffice. A reader needs an `example` file; a task may be given example
+    data, and a report section an example outcome.
+    """
+    subject, *before = (
+        registry().find(one).load()() if isinstance(one, str) else one
+        for one in (component, *after)
+    )
+    try:
+        with tempfile.TemporaryDirectory() as scratch, one_thread():
+            _check_declaration(subject)
+            _check_behaviour(subject, before, example, Path(scratch))
+    except ConformanceError as fault:
+        raise ConformanceError(f"{type(subject).__name__}: {fault}") from fault.__cause__
+
+
+def _check_declaration(component: Any) -> None:
+    demand(isinstance(component, Component), "It is no instance of a kind of component.")
+    for name in ("requires", "provides"):
+        demand(isinstance(getattr(component, name), tuple), f'`{name}` must be a tuple: ("a",).')
+    try:
+        block_of(component)
+    except InputError as error:
+        raise ConformanceError(str(error)) from None
+
+
+def _check_behaviour(
+    component: Component, after: list[Component], example: Any, scratch: Path
+) -> None:
+    needs = component.requires
+    match component:
+        case Featurizer():
+            feature_checks.check_featurizer(component, Upstream(needs, after))
+        case PairFunction():
+            feature_checks.check_pair_function(component, Upstream(needs, after))
+        case Segmenter():
+            feature_checks.check_segmenter(component, Upstream(needs, after))
+        case Transform():
+            learning_checks.check_transform(component, Upstream(needs, after))
+        case Classifier():
+            learning_checks.check_classifier(component, Upstream(needs, after))
+        case Reader():
+            demand(example, "A reader is checked on a file: pass example=PATH.")
+            file_checks.check_reader(component, Path(example), scratch)
+        case Dataset():
+            file_checks.check_dataset(component, scratch)
+        case Task():
+            data = Path(example) if example else None
+            file_checks.check_task(component, Upstream(needs, after), data, scratch)
+        case ReportSection():
+            file_checks.check_section(component, example, scratch)

@@ -1,0 +1,77 @@
+"""Checks of transforms and classifiers."""
+
+from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from mirplug.files import storage
+from mirplug.interfaces.learning import Classifier, Prediction, State, Transform
+from mirplug.pipeline import Pipeline, applied, inputs_of
+from mirplug.testing.feature_checks import ROUNDING
+from mirplug.testing.probes import demand, finite, same, steady
+from mirplug.testing.upstream import Upstream
+from mirplug.types.tables import Rows, Samples
+
+
+def check_classifier(classifier: Classifier, upstream: Upstream) -> None:
+    def predict(component: Classifier, state: State, samples: Samples) -> Prediction:
+        return Pipeline([], component).predict({"transforms": [], "classifier": state}, samples, 3)
+
+    _check_learner(classifier, upstream, predict)
+
+
+def check_transform(transform: Transform, upstream: Upstream) -> None:
+    _check_learner(transform, upstream, applied)
+
+
+def _check_learner(
+    component: Classifier | Transform, upstream: Upstream, use: Callable[[Any, State, Samples], Any]
+) -> None:
+    everything, training = upstream.samples()
+    samples, untouched = inputs_of(component, everything), deepcopy(component)
+
+    def outputs(component: Any, state: State, samples: Samples, rows: Rows | None = None) -> Any:
+        made = use(component, state, samples)
+        made = made if rows is None else made.take(rows)
+        return made.features if isinstance(made, Samples) else made
+
+    def fit_and_use(samples: Samples, training: Any) -> Any:
+        state = component.fit(samples, training)
+        storage.dumps(state)
+        return outputs(component, state, samples)
+
+    expected = steady(fit_and_use, samples, training, on="fitting twice with one seed")
+    demand(finite(expected), "It gives NaN or infinity.")
+    state = component.fit(samples, training)
+    saved = storage.dumps(state)
+    steady(lambda s, x: outputs(component, s, x), state, samples, on="a fitted state")
+
+    # A fit on other data shows up anything that is kept outside the state.
+    others = np.flatnonzero(samples.index["item"] % 2 == 0)
+    component.fit(samples.take(others), replace(training, labels=2 - training.labels).take(others))
+    try:
+        restored = outputs(untouched, storage.loads(saved), samples)
+    except AttributeError:
+        restored = None
+    demand(
+        same(restored, expected),
+        "It differs after save and load. All that `fit` learns must be in the state it returns.",
+    )
+
+    first = np.flatnonzero(samples.index["item"] == 0)
+    alone = outputs(component, state, samples.take(first))
+    demand(
+        same(alone, outputs(component, state, samples, first), tolerance=10 * ROUNDING),
+        "Its result for one item depends on the other items that come with it.",
+    )
+    backwards = np.arange(len(samples))[::-1]
+    renamed = {n: 3 - c if n.startswith("voice_") else c for n, c in samples.index.items()}
+    by_item = backwards[np.argsort(samples.index["item"][backwards], kind="stable")]
+    reordered = outputs(component, state, Samples(renamed, samples.features).take(by_item))
+    demand(
+        same(reordered, outputs(component, state, samples, by_item), tolerance=10 * ROUNDING),
+        "Its result depends on the order of the voices or of the samples.",
+    )

@@ -1,0 +1,40 @@
+"""Held-out answers from inside a training fold."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mirplug import Classifier, Samples, Training, grouped_splits, inputs_of
+
+
+def held_out_probabilities(
+    classifiers: Sequence[Classifier], samples: Samples, training: Training, folds: int
+) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+    """Return classifiers x samples x classes, and the labels of those samples.
+
+    There are no samples if no group can be held out with two classes left to train on.
+    """
+    splits = [
+        (kept, held)
+        for kept, held in grouped_splits(training.labels, training.groups, folds, training.seed)
+        if len(np.unique(training.labels[kept])) > 1
+    ]
+    answers = [np.zeros((len(classifiers), 0, training.class_count))]
+    for done, (kept, held) in enumerate(splits):
+        training.progress(done / (len(splits) + 1))
+        seen, unseen = samples.take(kept), samples.take(held)
+        fold = []
+        for classifier in classifiers:
+            state = classifier.fit(inputs_of(classifier, seen), training.take(kept))
+            fold.append(classifier.predict(state, inputs_of(classifier, unseen)).probabilities)
+        answers.append(np.stack(fold))
+    rows = np.concatenate([np.zeros(0, int), *(held for _, held in splits)])
+    return np.concatenate(answers, axis=1), training.labels[rows]
+
+
+def joint_requirements(classifiers: Sequence[Classifier]) -> tuple[str, ...]:
+    """Return all that the classifiers require, or nothing if one of them takes every feature."""
+    if not all(classifier.requires for classifier in classifiers):
+        return ()
+    return tuple(dict.fromkeys(name for one in classifiers for name in one.requires))

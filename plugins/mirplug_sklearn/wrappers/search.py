@@ -1,0 +1,84 @@
+"""Grouped grid search."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import product
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from annotated_types import Ge, MinLen
+from numpy.typing import NDArray
+
+from mirplug import (
+    Classifier,
+    Evidence,
+    Prediction,
+    Samples,
+    State,
+    Training,
+    average_precision,
+    balanced_accuracy,
+    confusion,
+    inputs_of,
+    vary,
+)
+from mirplug_sklearn.wrappers.held_out import held_out_probabilities, joint_requirements
+
+
+@dataclass(frozen=True, kw_only=True)
+class Search(Classifier):
+    """Chooses a classifier's parameters by grouped cross-validation inside the training fold.
+
+    With a single group to train on there is nothing to hold out, and the first setting is used.
+    """
+
+    classifier: Classifier
+    """The classifier to tune."""
+    grid: dict[str, Annotated[list[Any], MinLen(1)]]
+    """The values to try for each parameter; every combination is tried."""
+    folds: Annotated[int, Ge(2)] = 3
+    """Inner folds."""
+    criterion: Literal["average_precision", "balanced_accuracy", "log_loss"] = "average_precision"
+    """What decides. Average precision is the mean over the classes."""
+
+    def __post_init__(self) -> None:
+        self._candidates()  # so that a wrong name or value in the grid is refused with the recipe
+
+    @property
+    def requires(self) -> tuple[str, ...]:
+        return joint_requirements(self._candidates())
+
+    def fit(self, samples: Samples, training: Training) -> State:
+        candidates = self._candidates()
+        answers, truth = held_out_probabilities(candidates, samples, training, self.folds)
+        best = int(np.argmax([self._merit(truth, p) for p in answers])) if len(truth) else 0
+        rows = np.arange(len(samples))
+        state = candidates[best].fit(inputs_of(candidates[best], samples), training.take(rows))
+        return {"settings": self._settings()[best], "state": state}
+
+    def predict(self, state: State, samples: Samples) -> Prediction:
+        chosen = vary(self.classifier, state["settings"])
+        return chosen.predict(state["state"], inputs_of(chosen, samples))
+
+    def summary(self, state: State) -> Mapping[str, Any]:
+        chosen = vary(self.classifier, state["settings"])
+        return {**chosen.summary(state["state"]), **state["settings"]}
+
+    def explain(self, state: State, sample: Samples, target: int, rival: int) -> Evidence:
+        chosen = vary(self.classifier, state["settings"])
+        return chosen.explain(state["state"], inputs_of(chosen, sample), target, rival)
+
+    def _settings(self) -> list[dict[str, Any]]:
+        return [dict(zip(self.grid, row, strict=True)) for row in product(*self.grid.values())]
+
+    def _candidates(self) -> list[Classifier]:
+        return [vary(self.classifier, settings) for settings in self._settings()]
+
+    def _merit(self, truth: NDArray[np.int64], probabilities: NDArray[np.float64]) -> float:
+        if self.criterion == "log_loss":
+            return float(np.log(probabilities[np.arange(len(truth)), truth] + 1e-9).mean())
+        if self.criterion == "balanced_accuracy":
+            predicted = probabilities.argmax(axis=1)
+            return balanced_accuracy(confusion(truth, predicted, probabilities.shape[1]))
+        by_class = [average_precision(truth == c, probabilities[:, c]) for c in np.unique(truth)]
+        return float(np.mean(by_class))

@@ -1,0 +1,55 @@
+"""Every built-in component passes the checks that outsiders run."""
+
+
+import pytest
+
+from mirplug.plugins.registry import registry
+from mirplug.recipe.blocks import component_of
+from mirplug.recipe.nodes import Node
+from mirplug.testing import check, write_excerpts, write_scores
+
+PATTERNS = ["ngrams", "tf_idf"]
+AFTER = {"tf_idf": PATTERNS[:1], "kernel_ridge": PATTERNS}
+PARAMETERS = {
+    "search": {"classifier": "logistic", "grid": {"c": [0.1, 1]}},
+    "stack": {"classifiers": ["logistic", "svm"]},
+    "ordinal": {"classifier": "logistic"},
+    **{f"{model}_cnn": {"epochs": 2} for model in ("voice", "harmonic", "hybrid")},
+}
+BUILT_IN = ("composer", "blend", "sklearn", "essentia")
+
+
+def listed(*kinds):
+    found = [one for one in registry().listed if one.plugin in BUILT_IN and one.entry.kind in kinds]
+    return pytest.mark.parametrize("one", found, ids=[one.entry.name for one in found])
+
+
+def built(one):
+    if one.entry.extra:
+        pytest.importorskip("essentia")
+    block = {"name": one.qualified_name, **PARAMETERS.get(one.entry.name, {})}
+    return component_of(Node.of(block, "test"), one.load())
+
+
+@listed("task", "segmenter", "featurizer", "pair_function", "transform", "classifier", "section")
+def test_conforms(one):
+    check(built(one), after=AFTER.get(one.entry.name, ()))
+
+
+@listed("reader")
+def test_reader_conforms(one, tmp_path):
+    assert one.entry.suffixes == one.load().suffixes
+    if one.entry.name == "stems":
+        example = write_excerpts(tmp_path) / "first"
+    elif one.entry.name == "kern":
+        example = next(write_scores(tmp_path).glob("*/*.krn"))
+    else:
+        import music21
+
+        example = tmp_path / f"tune{one.entry.suffixes[0]}"
+        tune = "X:1\nM:4/4\nL:1/4\nK:G\nGABc|d4|\n"
+        if one.entry.name == "abc":
+            example.write_text(tune)
+        else:
+            music21.converter.parse(tune, format="abc").write(one.entry.name, example)
+    check(built(one), example=example)
