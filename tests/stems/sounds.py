@@ -42,13 +42,17 @@ def write(folder, name, sound, rate=RATE, **options):
     return folder / name
 
 
-def segment(folder, notes, span=(None, None), seconds=None):
+def segment(folder, notes, span=(None, None), seconds=None, false_onsets=()):
     """Find the measures of a folder whose one voice starts notes at the given times."""
     if seconds:
         write(folder, "Flute.wav", np.zeros(round(seconds * RATE)))
     elif not (folder / "Flute.wav").exists():
         write(folder, "Flute.wav", np.zeros(RATE))
     stems = read(folder)
-    onsets = np.zeros(stems.voices["Flute"].frames, np.float32)
-    onsets[np.round(np.array(notes) * FRAME_RATE).astype(int)] = 1
-    return Click()(stems, [{"onsets": onsets}], Item(name="excerpt", path=folder, span=span))
+    onsets, amplitude = np.zeros((2, stems.voices["Flute"].frames), np.float32)
+    onsets[np.round(np.r_[notes, false_onsets] * FRAME_RATE).astype(int)] = 1
+    for frame in np.round(np.array(notes) * FRAME_RATE).astype(int):
+        since = np.arange(len(amplitude) - frame) / FRAME_RATE
+        amplitude[frame:] = np.minimum(1, np.exp(3 * (0.4 - since)))  # held, then a slow release
+    voice = {"onsets": onsets, "amplitude": amplitude, "sounding": amplitude > 0.01}
+    return Click()(stems, [voice], Item(name="excerpt", path=folder, span=span))

@@ -172,6 +172,13 @@ def test_without_a_span_a_silent_measure_between_bare_downbeats_counts(tmp_path)
     assert_measures(segment(tmp_path, EVEN[1:-2]), EVEN)
 
 
+@pytest.mark.parametrize("span", [(None, None), (1, 6)])
+def test_false_onsets_in_a_rest_or_a_release_move_nothing(tmp_path, span):
+    write(tmp_path, "click.wav", clicks(EVEN, 15))
+    notes = [*EVEN[1:-1], 12.1]
+    assert_measures(segment(tmp_path, notes, span, false_onsets=[0, 12.55, 13.2, 14.98]), EVEN)
+
+
 def test_the_click_may_run_on_after_the_music(tmp_path):
     click_beats(tmp_path, *beats(EVEN, 4))
     assert_measures(segment(tmp_path, EVEN[1:4], (1, 3)), EVEN[1:5])

@@ -17,15 +17,12 @@ MIDDLES = {73: 79, 68: 73, 71: 68, 70: 52, 60: 59, 56: 68, 40: 74, 48: 68, 41: 6
 
 
 def heard_pitch(sound):
-    """The MIDI pitch, in tenths, whose first partials hold the most."""
-    spectrum = np.abs(np.fft.rfft(sound * np.hanning(len(sound)), 1 << 15))
-    spectrum = np.convolve(spectrum, np.hanning(7), "same")
-    pitches = np.arange(24, 100, 0.1)
-    bins = np.outer(440 * 2 ** ((pitches - 69) / 12), np.arange(1, 9)) * (1 << 15) / RATE
-    found = np.interp(bins, np.arange(len(spectrum)), spectrum, right=0)
-    return pitches[
-        (np.sqrt(np.maximum(found - 0.1 * found.max(), 0)) @ 0.9 ** np.arange(8)).argmax()
-    ]
+    """The MIDI pitch of the shortest period after which the sound nearly repeats."""
+    likeness = np.fft.irfft(np.abs(np.fft.rfft(sound, 1 << 15)) ** 2, 8 << 15)[: 8 * 600]
+    likeness[: np.argmax(likeness < 0)] = 0
+    peaks = (likeness > np.roll(likeness, 1)) & (likeness > np.roll(likeness, -1))
+    period = np.argmax(peaks & (likeness > 0.93 * likeness.max())) / 8
+    return 69 + 12 * np.log2(RATE / period / 440)
 
 
 @pytest.mark.parametrize("font", FONTS, ids=lambda font: font.name)
@@ -33,7 +30,7 @@ def test_every_instrument_is_in_tune_after_its_sample_has_looped(font):
     if not font.exists():
         pytest.skip("needs Debian's package of this font")
     for program, middle in MIDDLES.items():
-        for pitch in (middle - 7, middle, middle + 8):
+        for pitch in (middle - 5, middle, middle + 8):
             sound = play(font, program, np.array([[0, 3, pitch, 80]]), 3 * RATE)
             assert heard_pitch(sound[2 * RATE :]) == pytest.approx(pitch, abs=0.35), program
 

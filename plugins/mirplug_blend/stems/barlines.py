@@ -6,9 +6,7 @@ import numpy as np
 
 from mirplug import InputError, Item, Measures, Score, read
 from mirplug_blend.stems.grid import Grid
-from mirplug_blend.stems.numbering import Playing
-
-_SLOW_ATTACK = 0.2  # seconds by which a first note may be heard late
+from mirplug_blend.stems.playing import SLOW_ATTACK, Playing
 
 
 def measures_of_score(score: Score, item: Item) -> Measures:
@@ -41,12 +39,12 @@ def grid_of_midi(file: Path, playing: Playing) -> Grid:
     """Return a MIDI file's barlines, having checked that it runs with the stems."""
     score = read(file)
     assert isinstance(score, Score)
-    if len(score.notes) and len(playing.onsets):
+    if len(score.notes) and playing.entry is not None:
         written = score.seconds(score.notes["onset"][[0, -1]])
-        if abs(written[0] - playing.onsets[0]) > _SLOW_ATTACK or written[1] > playing.end:
+        if abs(written[0] - playing.entry) > SLOW_ATTACK or written[1] > playing.end:
             raise InputError(
                 f"{file}: its notes start from {written[0]:.2f} to {written[1]:.2f} s, but those "
-                f"of the stems from {playing.onsets[0]:.2f} to {playing.onsets[-1]:.2f} s. Export "
+                f"of the stems from {playing.entry:.2f} to {playing.onsets[-1]:.2f} s. Export "
                 "both over the same range, or list the downbeats in a file named downbeats.txt."
             )
     printed = _printed_measures(score)

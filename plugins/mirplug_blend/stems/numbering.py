@@ -7,19 +7,9 @@ from numpy.typing import NDArray
 
 from mirplug import Measures
 from mirplug_blend.stems.grid import Grid
+from mirplug_blend.stems.playing import EARLY, Playing
 
-_EARLY = 0.09  # seconds by which a note may come before its beat
 _ASK_FOR_SPAN = "Give its first_measure and last_measure in excerpts.csv."
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Playing:
-    """When the voices play, in seconds."""
-
-    onsets: NDArray[np.float64]
-    """Of all voices, in order."""
-    end: float
-    """Of the recording."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -56,34 +46,34 @@ def number_measures(grid: Grid, playing: Playing, span: tuple[int | None, int | 
 
 
 def _stretches(grid: Grid, playing: Playing) -> _Stretches:
-    downbeats, onsets = grid.downbeats, playing.onsets
+    downbeats, first_note = grid.downbeats, playing.entry
     edges = list(downbeats)
-    if has_pickup := bool(len(onsets) and onsets[0] < downbeats[0] - _EARLY):
-        beats = grid.weak_beats[np.abs(grid.weak_beats - onsets[0]) < _EARLY]
-        edges.insert(0, beats[0] if len(beats) else onsets[0])
+    if first_note is not None and first_note < downbeats[0] - EARLY:
+        beats = grid.weak_beats[np.abs(grid.weak_beats - first_note) < EARLY]
+        edges.insert(0, beats[0] if len(beats) else first_note)
         if len(downbeats) > 1 and edges[1] - edges[0] > 1.5 * (edges[2] - edges[1]):
             raise grid.error(
                 f"the first downbeat is at {edges[1]:.2f} s, but the music starts at "
                 f"{edges[0]:.2f} s, more than a measure before. Mark every downbeat."
             )
     clicked = len(edges) - 1
-    if playing.end > downbeats[-1] + _EARLY:
+    if playing.end > downbeats[-1] + EARLY:
         edges.append(_last_barline(grid, playing))
         clicked += bool((grid.weak_beats > downbeats[-1]).any())
 
     entry, lateness, exit_ = 0, 0.0, 0
-    if len(onsets) and len(edges) > 1:
-        places = np.interp(onsets[[0, -1]] + _EARLY, edges, np.arange(len(edges)))
-        entry, latest = np.minimum(places.astype(int), len(edges) - 2).tolist()
-        exit_ = latest + 1
-        lateness = (onsets[0] - edges[entry]) / (edges[entry + 1] - edges[entry])
+    if first_note is not None and (count := len(edges) - 1):
+        entry = int(np.searchsorted(edges[1:-1], first_note + EARLY))
+        lateness = (first_note - edges[entry]) / (edges[entry + 1] - edges[entry])
+        played = (stop for stop in range(count, entry, -1) if playing.goes_on_from(edges[stop - 1]))
+        exit_ = next(played, entry + 1)
     return _Stretches(
         edges=np.array(edges),
         entry=entry,
         lateness=lateness,
         exit=exit_,
         clicked=clicked,
-        has_pickup=has_pickup,
+        has_pickup=edges[0] < downbeats[0],
     )
 
 
@@ -94,8 +84,7 @@ def _last_barline(grid: Grid, playing: Playing) -> float:
         barline = 2 * weak[-1] - np.r_[downbeats[-1], weak][-2]
     else:
         barline = 2 * downbeats[-1] - downbeats[-2] if len(downbeats) > 1 else playing.end
-    plays_on = (playing.onsets > barline + _EARLY).any()
-    return playing.end if plays_on else min(float(barline), playing.end)
+    return playing.end if playing.goes_on_from(barline) else min(float(barline), playing.end)
 
 
 def _open_ended(stretches: _Stretches, grid: Grid, first: int | None) -> tuple[int, int, int]:
@@ -175,7 +164,7 @@ def _doubts(stretches: _Stretches, start: int, stop: int) -> tuple[bool, ...]:
 def _refuse_early_stop(grid: Grid, playing: Playing) -> None:
     downbeats = grid.downbeats
     longest = np.diff(downbeats).max(initial=0)
-    if longest and (playing.onsets > downbeats[-1] + 2 * longest).any():
+    if longest and playing.goes_on_from(downbeats[-1] + 2 * longest):
         raise grid.error(
             f"the last downbeat is at {downbeats[-1]:.2f} s, but notes start until "
             f"{playing.onsets[-1]:.2f} s, over two measures later. Mark every downbeat, or end "

@@ -4,26 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
-import numpy as np
-
-from mirplug import (
-    FRAME_RATE,
-    RATE,
-    InputError,
-    Item,
-    Measures,
-    Score,
-    Segmenter,
-    Source,
-    Stems,
-    Voice,
-)
+from mirplug import RATE, InputError, Item, Measures, Score, Segmenter, Source, Stems, Voice
 from mirplug_blend.stems.accents import grid_of_click
 from mirplug_blend.stems.barlines import grid_of_midi, measures_of_score
 from mirplug_blend.stems.downbeat_list import grid_of_list
 from mirplug_blend.stems.folder import Folder, is_midi, listed
 from mirplug_blend.stems.grid import Grid
-from mirplug_blend.stems.numbering import Playing, number_measures
+from mirplug_blend.stems.numbering import number_measures
+from mirplug_blend.stems.playing import Playing
 from mirplug_blend.stems.pulses import find_pulses
 
 
@@ -33,20 +21,16 @@ class Click(Segmenter):
 
     The click may mark downbeats alone, or every beat with accented downbeats. A list of downbeat
     times or a MIDI file serves in its place, and a score brings its own barlines. The voices'
-    onsets show a count-in, a pickup, and whether the last click opens or closes a measure.
+    notes show a count-in, a pickup, and whether the last click opens or closes a measure.
     """
 
-    requires: ClassVar[tuple[str, ...]] = ("onsets",)
+    requires: ClassVar[tuple[str, ...]] = ("onsets", "sounding", "amplitude")
 
     def __call__(self, source: Source, voices: Sequence[Voice], item: Item) -> Measures:
         if isinstance(source, Score):
             return measures_of_score(source, item)
-        frames = [np.flatnonzero(voice["onsets"]) for voice in voices]
         stems = [*source.voices.values(), *filter(None, [source.click])]
-        playing = Playing(
-            onsets=np.unique(np.concatenate([[], *frames])) / FRAME_RATE,
-            end=max(stem.length for stem in stems) / RATE,
-        )
+        playing = Playing.of(voices, end=max(stem.length for stem in stems) / RATE)
         return number_measures(_grid(source, playing), playing, item.span)
 
 
