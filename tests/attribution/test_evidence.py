@@ -122,8 +122,8 @@ def test_splicing_closes_the_gap(patched):
 
 
 def test_measures_are_written_as_runs():
-    assert measure_words([9, 3, 4, 5, 4]) == "3–5, 9"
-    assert measure_words([1, 3, 5, 6], most=2) == "1, 3 and 2 more"
+    assert measure_words([9, 3, 4, 5, 4]) == "mm. 3–5, 9"
+    assert measure_words([1, 3, 5, 6], most=2) == "mm. 1, 3 and 2 more"
 
 
 def lead_without(model, found, positions):

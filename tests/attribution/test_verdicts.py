@@ -65,7 +65,7 @@ def test_an_unfamiliar_score_is_given_no_odds(model, tmp_path, compose):
 def test_a_table_of_scores_keeps_the_unfamiliar_apart(model, tmp_path, compose):
     outcome = model.predict([compose(tmp_path / f"{n}.krn", seed=700 + n) for n in range(2)])
     (section,) = Attribution().summary(told(outcome, [[0.999, 0.001]] * 2, [0, 1]))
-    assert [row[1:] for row in section.parts[0].rows] == [
+    assert [row[1:] for row in section.parts[1].rows] == [
         ["Leaper", ">99%", "Stepper <1%"],
         ["unfamiliar", "", "nearest: Leaper"],
     ]
@@ -94,3 +94,19 @@ def test_metrics_against_known_values():
     assert metrics == pytest.approx(
         {"accuracy": 0.75, "balanced_accuracy": 0.5, "macro_f1": 3 / 7, "calibration_error": 0}
     )
+
+
+def test_a_run_names_unlabelled_scores_and_queried_ones_that_it_trained_on(trained, tmp_path):
+    items = [analysis.item for analysis in trained.analyses]
+    rows = [f"{item.path},{item.truth},{n // 2}," for n, item in enumerate(items)]
+    rows[0] += "yes"
+    rows[2] = f"{items[2].path},,1,"
+    (tmp_path / "manifest.csv").write_text("\n".join(["path,composer,work,doubtful", *rows]))
+    overrides = {"evaluation.folds": 2, "predict_on": {"doubtful": "yes"}}
+    run = mirplug.run(
+        "composer_best", data=tmp_path, out=tmp_path / "run", overrides=overrides, jobs=1
+    )
+    unlabelled, given_away = Attribution().summary(run)[-1].parts
+    assert unlabelled.text.endswith(f"label (1 score): {items[2].path.name}.")
+    assert given_away.text.endswith(f"(1 score): {items[0].path.name}.")
+    assert (tmp_path / "run/queried/verdicts.csv").is_file()

@@ -1,93 +1,111 @@
 """Attributions of new scores and works, as sentences and tables."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from mirplug import Grid, Outcome, Part, Section, Text
-from mirplug_composer.attribution.phrasing import answer_cells, answer_sentence, counted, percent
-from mirplug_composer.attribution.verdicts import Verdict, items_of, ranked, unfamiliar_rows
+from mirplug_composer.attribution.phrasing import (
+    answer_cells,
+    answer_sentence,
+    counted,
+    file_names,
+    percent,
+)
+from mirplug_composer.attribution.verdicts import Verdict, ranked, unfamiliar_rows
 
-ROWS_IN_SUMMARY = 20
+_ROWS_IN_SUMMARY = 20
 _ROWS_IN_REPORT = 3000
+_NAMES_IN_OPENING = 3
 _ANSWER = ["Attribution", "Probability", "Next"]
 
 
 def answer_summary(outcome: Outcome, works: Sequence[Verdict]) -> list[Section]:
-    """Give the answer for one score or work, or a short table for several."""
-    parts: list[Part] = []
-    if len(works) == 1:
-        (work,) = works
-        subject = work.work if len(outcome) > 1 else items_of(outcome)[0].name
-        parts.append(Text(answer_sentence(subject, work.probabilities, unfamiliar=work.unfamiliar)))
-    elif _has_own_table(outcome, works):
-        parts.append(_first_rows(_works_grid(works), ROWS_IN_SUMMARY, "verdicts.csv"))
-    if 1 < len(outcome) <= ROWS_IN_SUMMARY or len(parts) == 0:
-        parts.append(_first_rows(_scores_grid(outcome), ROWS_IN_SUMMARY, "predictions.csv"))
-    return [Section("Attribution", [*parts, Text(_caveats(outcome, works))])]
+    """Give the answer in a sentence, then as much of the tables as suits a terminal."""
+    parts: list[Part] = [Text(_opening(outcome, works))]
+    if works[1:]:
+        parts.append(_first_rows(_works_grid(outcome, works), _ROWS_IN_SUMMARY))
+    if 0 < len((movements := _movements_grid(outcome, works)).rows) <= _ROWS_IN_SUMMARY:
+        parts.append(movements)
+    return [Section("Attribution", [*parts, Text(_caveats(outcome))])]
 
 
 def answer_tables(outcome: Outcome, works: Sequence[Verdict]) -> list[Section]:
-    """List in full what the summary had to cut short."""
-    sections = []
-    if len(works) > ROWS_IN_SUMMARY and _has_own_table(outcome, works):
-        grid = _first_rows(_works_grid(works), _ROWS_IN_REPORT, "verdicts.csv")
-        sections.append(Section(f"All {counted(len(works), 'work')}", [grid]))
-    if len(outcome) > ROWS_IN_SUMMARY:
-        grid = _first_rows(_scores_grid(outcome), _ROWS_IN_REPORT, "predictions.csv")
-        sections.append(Section(f"All {counted(len(outcome))}", [grid]))
+    """List in full what the summary had no room for."""
+    grids = {"work": _works_grid(outcome, works), "movement": _movements_grid(outcome, works)}
+    sections = [
+        Section(counted(len(grid.rows), noun), [_first_rows(grid, _ROWS_IN_REPORT)])
+        for noun, grid in grids.items()
+        if len(grid.rows) > _ROWS_IN_SUMMARY
+    ]
     return [Section("Every attribution", sections)] if sections else []
 
 
-def _has_own_table(outcome: Outcome, works: Sequence[Verdict]) -> bool:
-    return len(works) < len(outcome) or any(work.support is not None for work in works)
+def _opening(outcome: Outcome, works: Sequence[Verdict]) -> str:
+    if len(works) == 1:
+        (work,), (title,) = works, _titles(outcome, works)
+        return answer_sentence(title, work.probabilities, unfamiliar=work.unfamiliar)
+    tally = Counter(work.predicted for work in works if not work.unfamiliar)
+    named = tally.most_common(_NAMES_IN_OPENING)
+    shares = [f"{count:,} to {name}" for name, count in named]
+    if others := tally.total() - sum(count for _, count in named):
+        shares.append(f"{others:,} to others")
+    if unfamiliar := len(works) - tally.total():
+        shares.append(f"{unfamiliar:,} to nobody, being unlike anything in training")
+    subject = counted(len(works), "work" if len(works) < len(outcome) else "score")
+    return f"Of {subject}, the model attributes {', '.join(shares)}."
 
 
-def _works_grid(works: Sequence[Verdict]) -> Grid:
+def _titles(outcome: Outcome, works: Sequence[Verdict]) -> list[str]:
+    """Call a work of one score by its file, which says more than most catalogue numbers."""
+    names = file_names(outcome["path"].tolist())
+    return [work.work if work.rows[1:] else names[work.rows[0]] for work in works]
+
+
+def _works_grid(outcome: Outcome, works: Sequence[Verdict]) -> Grid:
+    titles = [
+        f"{title} ({counted(len(work.rows))})" if work.rows[1:] else title
+        for title, work in zip(_titles(outcome, works), works, strict=True)
+    ]
+    answers = [answer_cells(work.probabilities, unfamiliar=work.unfamiliar) for work in works]
     if all(work.support is None for work in works):
-        rows = [
-            [w.work, len(w.rows), *answer_cells(w.probabilities, unfamiliar=w.unfamiliar)]
-            for w in works
-        ]
-        return Grid(["Work", "Scores", *_ANSWER], rows, "One verdict for each work.")
-    rows = [
-        [
-            work.work,
-            len(work.rows),
-            work.label,
-            "" if work.support is None or work.unfamiliar else percent(work.support),
-            " ".join(answer_cells(work.probabilities, unfamiliar=work.unfamiliar)[:2]),
-        ]
-        for work in works
+        rows = [[title, *answer] for title, answer in zip(titles, answers, strict=True)]
+        return Grid(["Work", *_ANSWER], rows, "In the order given.")
+    ascriptions = [
+        w.label if w.support is None or w.unfamiliar else f"{w.label} {percent(w.support)}"
+        for w in works
     ]
     return Grid(
-        ["Work", "Scores", "Ascribed to", "Support", "Attribution"],
-        rows,
-        "Works ranked by support: the probability of the composer that each is ascribed to.",
+        ["Work", "Ascribed to", "Attribution"],
+        list(zip(titles, ascriptions, (" ".join(a[:2]).strip() for a in answers), strict=True)),
+        "Ranked by the probability of the composer that each is ascribed to.",
     )
 
 
-def _scores_grid(outcome: Outcome) -> Grid:
-    scores = zip(items_of(outcome), outcome.probabilities, unfamiliar_rows(outcome), strict=True)
+def _movements_grid(outcome: Outcome, works: Sequence[Verdict]) -> Grid:
+    names, flagged = file_names(outcome["path"].tolist()), unfamiliar_rows(outcome)
     rows = [
-        [item.name, *answer_cells(ranked(outcome, odds), unfamiliar=flagged)]
-        for item, odds, flagged in scores
+        [
+            names[row],
+            *answer_cells(ranked(outcome, outcome.probabilities[row]), unfamiliar=flagged[row]),
+        ]
+        for work in works
+        if work.rows[1:]
+        for row in work.rows
     ]
-    return Grid(["Score", *_ANSWER], rows)
+    caption = "A work's verdict averages its movements, since they are no independent witnesses."
+    return Grid(["Movement", *_ANSWER], rows, caption)
 
 
-def _first_rows(grid: Grid, count: int, file: str) -> Grid:
+def _first_rows(grid: Grid, count: int) -> Grid:
     if len(grid.rows) <= count:
         return grid
-    cut = f"The first {count:,} of {len(grid.rows):,}; {file} has them all."
-    return Grid(grid.header, grid.rows[:count], f"{grid.caption} {cut}".strip())
+    cut = f"These are the first {count:,} of {len(grid.rows):,}; the CSV files have them all."
+    return Grid(grid.header, grid.rows[:count], f"{grid.caption} {cut}")
 
 
-def _caveats(outcome: Outcome, works: Sequence[Verdict]) -> str:
-    candidates = int(outcome.probabilities.any(axis=0).sum())
-    sentences = [f"The odds assume that the composer is one of {candidates} candidates."]
-    if "unfamiliar" not in outcome.prediction.columns:
-        sentences.append("This model cannot tell when a score is by none of them.")
-    elif len(outcome) > 1 and (flagged := int(unfamiliar_rows(outcome).sum())):
-        sentences.append(f"Unfamiliar, or unlike anything in training: {counted(flagged)}.")
-    if len(works) < len(outcome):
-        sentences.append("A work's odds are the average of its movements', not their product.")
-    return " ".join(sentences)
+def _caveats(outcome: Outcome) -> str:
+    candidates = len(outcome.candidates or outcome.classes)
+    caveat = f"The odds assume that the composer is one of {candidates} candidates."
+    if "unfamiliar" in outcome.prediction.columns:
+        return caveat
+    return f"{caveat} This model cannot tell when a score is by none of them."

@@ -58,6 +58,8 @@ class Explanation:
     additive: bool
     """True if each weight is that measure's own share of the evidence. False if the classifier
     cannot say, so that each is what it made of the surrounding passage alone."""
+    features: dict[str, float]
+    """The log odds that each family of patterns adds."""
     patterns: list[Pattern]
     """The weightiest for the target, then the weightiest for the rival."""
     similar: list[SimilarScore]
@@ -108,6 +110,7 @@ def explain(
         rival=rival,
         weights=np.sum(located, axis=0) if located else _passages_alone(model, score, *sides),
         additive=bool(located),
+        features={trace.feature: float(trace.weights.values.sum()) for trace in traces},
         patterns=_weightiest(traces, score),
         similar=_most_similar(model, evidence),
     )

@@ -5,9 +5,14 @@ from collections.abc import Mapping
 from mirplug import Grid, Outcome, Part, Section, Text
 from mirplug_composer.attribution.evidence import Explanation
 from mirplug_composer.attribution.passages import measure_words
-from mirplug_composer.attribution.phrasing import answer_sentence, counted, percent
+from mirplug_composer.attribution.phrasing import answer_cells, counted, file_names
 from mirplug_composer.attribution.piano_roll import evidence_chart
 from mirplug_composer.attribution.verdicts import ranked, unfamiliar_rows
+
+_UNFAMILIAR = (
+    "This score is unlike anything in training. What follows shows why one class is nearer than "
+    "another, not who wrote it."
+)
 
 
 def evidence_section(outcome: Outcome, explanations: Mapping[int, Explanation]) -> Section:
@@ -20,30 +25,24 @@ def evidence_section(outcome: Outcome, explanations: Mapping[int, Explanation]) 
                 "`task.explained` says. To see the evidence for another, predict it on its own."
             )
         )
+    names = file_names(outcome["path"].tolist())
     for place, (row, explanation) in enumerate(explanations.items()):
         odds = ranked(outcome, outcome.probabilities[row])
-        answer = f"{explanation.target} {percent(odds[explanation.target])}"
-        title = f"{explanation.name}: {'unfamiliar' if flagged[row] else answer}"
-        sentence = answer_sentence("This score", odds, unfamiliar=flagged[row])
-        opening = f"{sentence} " if len(outcome) > 1 else ""
-        account = [Text(opening + _passages(explanation)), *_account(explanation)]
-        parts.append(Section(title, account, opened=place == 0))
+        answer = " ".join(answer_cells(odds, unfamiliar=flagged[row])[:2]).strip()
+        account = _account(explanation)
+        if flagged[row]:
+            account.insert(0, Text(_UNFAMILIAR))
+        parts.append(Section(f"{names[row]}: {answer}", account, opened=place == 0))
     return Section("Evidence", parts)
 
 
-def _passages(explanation: Explanation) -> str:
-    numbers, sides = explanation.score.measures["number"], explanation.target
-    named = [measure_words(numbers[passage].tolist()) for passage in explanation.passages()]
-    if not named:
-        return f"No passage on its own speaks for {sides} rather than {explanation.rival}."
-    return (
-        f"The passages that speak most for {sides} rather than {explanation.rival} are "
-        f"mm. {', '.join(named)}."
-    )
-
-
 def _account(explanation: Explanation) -> list[Part]:
-    parts: list[Part] = [evidence_chart(explanation)]
+    parts: list[Part] = [Text(_passages(explanation)), evidence_chart(explanation)]
+    if explanation.patterns:
+        families = sorted(explanation.features.items(), key=lambda family: -family[1])
+        totals = ", ".join(f"{name.replace('_', ' ')} {weight:+.1f}" for name, weight in families)
+        text = f"Log odds for {explanation.target}, by family of patterns: {totals}."
+        parts.append(Text(f"{text} Only the weightiest patterns are listed."))
     for side, sign in ((explanation.target, 1), (explanation.rival, -1)):
         rows = [
             [pattern.words, measure_words(pattern.measures), f"{sign * pattern.weight:.3f}"]
@@ -51,10 +50,20 @@ def _account(explanation: Explanation) -> list[Part]:
             if sign * pattern.weight > 0
         ]
         if rows:
-            parts.append(Grid([f"Patterns for {side}", "Measures", "Log odds"], rows))
-    if explanation.patterns:
-        parts.append(Text("These weigh most, but the answer rests on many more that weigh little."))
-    if explanation.similar:
-        rows = [[each.name, each.label, f"{each.similarity:.2f}"] for each in explanation.similar]
+            parts.append(Grid([f"Weightiest for {side}", "Where", "Weight"], rows))
+    if similar := explanation.similar:
+        rows = [
+            [name, each.label, f"{each.similarity:.2f}"]
+            for name, each in zip(file_names([s.name for s in similar]), similar, strict=True)
+        ]
         parts.append(Grid(["Most similar in training", "Label", "Similarity"], rows))
     return parts
+
+
+def _passages(explanation: Explanation) -> str:
+    numbers = explanation.score.measures["number"]
+    sides = f"for {explanation.target} rather than {explanation.rival}"
+    named = [measure_words(numbers[passage].tolist()) for passage in explanation.passages()]
+    if not named:
+        return f"No passage on its own speaks {sides}."
+    return f"What speaks most {sides}: {', then '.join(named)}."

@@ -17,8 +17,9 @@ def write_verdicts(path: Path, outcome: Outcome, works: Sequence[Verdict]) -> No
     }
     columns |= {f"p_{name}": [w.probabilities[name] for w in works] for name in outcome.classes}
     if "unfamiliar" in outcome.prediction.columns:
-        columns["unfamiliar"] = [work.unfamiliar for work in works]
-    write_csv(path, columns)
+        columns["unfamiliar"] = [int(work.unfamiliar) for work in works]
+    paths = outcome["path"]
+    write_csv(path, columns | {"paths": ["; ".join(paths[work.rows]) for work in works]})
 
 
 def write_evidence(folder: Path, explanations: Iterable[Explanation]) -> None:
@@ -27,12 +28,13 @@ def write_evidence(folder: Path, explanations: Iterable[Explanation]) -> None:
         sides = {"path": each.name, "target": each.target, "rival": each.rival}
         basis = "share" if each.additive else "passage"
         measures += [
-            sides | {"measure": int(number), "log_odds": float(weight), "basis": basis}
+            sides | {"measure": int(number), "log_odds": round(float(weight), 4), "basis": basis}
             for number, weight in zip(each.score.measures["number"], each.weights, strict=True)
         ]
         patterns += [
             sides
-            | {"pattern": p.words, "log_odds": p.weight, "measures": " ".join(map(str, p.measures))}
+            | {"pattern": p.words, "log_odds": round(p.weight, 4)}
+            | {"measures": " ".join(map(str, p.measures))}
             for p in each.patterns
         ]
     _write_rows(folder / "evidence.csv", measures)

@@ -44,10 +44,12 @@ def splice(score: Score, kept: NDArray[np.bool_]) -> Score:
     )
 
 
-def measure_words(numbers: Iterable[int], most: int = 6) -> str:
-    """Write printed measure numbers as "3–5, 9", naming at most `most` runs of them."""
-    ranked = enumerate(sorted(set(numbers)))
-    runs = [[n for _, n in run] for _, run in groupby(ranked, lambda each: each[1] - each[0])]
+def measure_words(numbers: Iterable[int], most: int = 5) -> str:
+    """Write printed measure numbers as "mm. 3–5, 9", naming at most `most` runs of them."""
+    distinct = sorted(set(numbers))
+    by_run = groupby(enumerate(distinct), lambda each: each[1] - each[0])
+    runs = [[number for _, number in run] for _, run in by_run]
     named = ", ".join(f"{run[0]}–{run[-1]}" if run[1:] else f"{run[0]}" for run in runs[:most])
     unnamed = sum(map(len, runs[most:]))
-    return f"{named} and {unnamed} more" if unnamed else named
+    more = f" and {unnamed} more" if unnamed else ""
+    return f"{'mm.' if distinct[1:] else 'm.'} {named}{more}" if distinct else ""

@@ -1,10 +1,19 @@
 """Numbers and odds in the words that the terminal and the report share."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import PureWindowsPath
 
 
 def counted(count: int, noun: str = "score") -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def file_names(paths: Sequence[str]) -> list[str]:
+    """Shorten each path to its file's name, unless another file has that name too."""
+    names = [PureWindowsPath(path).name for path in paths]  # it splits at either kind of slash
+    uses = Counter(names)
+    return [name if uses[name] == 1 else path for name, path in zip(names, paths, strict=True)]
 
 
 def percent(probability: float) -> str:

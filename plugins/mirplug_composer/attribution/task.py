@@ -37,8 +37,8 @@ from mirplug_composer.attribution.evidence_report import evidence_section
 from mirplug_composer.attribution.exports import write_evidence, write_verdicts
 from mirplug_composer.attribution.findings import explanations_of, verdicts_of
 from mirplug_composer.attribution.folders import read_folder, scores_below
+from mirplug_composer.attribution.held_out import cautions, whole_works, worst_mistakes
 from mirplug_composer.attribution.manifests import SUFFIXES, manifest_of, read_manifest
-from mirplug_composer.attribution.mistakes import whole_works, worst_mistakes
 from mirplug_composer.attribution.samples import sample_of
 from mirplug_composer.attribution.works import fold_groups
 
@@ -124,10 +124,8 @@ class Attribution(Task):
         return np.tile(np.bincount(truth, minlength=class_count) / len(truth), (len(truth), 1))
 
     def summary(self, outcome: Outcome) -> list[Section]:
-        if not len(outcome):
-            return []
         if outcome.held_out:
-            return whole_works(outcome, outcome.held_out, verdicts_of(outcome))
+            return whole_works(outcome, outcome.held_out, verdicts_of(outcome)) + cautions(outcome)
         return answer_summary(outcome, verdicts_of(outcome))
 
     def report(self, outcome: Outcome) -> list[Section]:
@@ -138,8 +136,7 @@ class Attribution(Task):
         return evidence + answer_tables(outcome, verdicts_of(outcome))
 
     def write(self, outcome: Outcome, folder: Path) -> None:
-        if len(outcome):
-            write_verdicts(folder / "verdicts.csv", outcome, verdicts_of(outcome))
+        write_verdicts(folder / "verdicts.csv", outcome, verdicts_of(outcome))
         if not outcome.held_out:
             write_evidence(folder, explanations_of(outcome, self.explained).values())
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from mirplug import Item, Outcome, Probabilities
+from mirplug import Outcome, Probabilities
 from mirplug_composer.attribution.works import work_of
 
 
@@ -38,11 +38,13 @@ def verdicts(outcome: Outcome) -> list[Verdict]:
     Works that are ascribed to a class come first, ranked by support, the unfamiliar ones last.
     """
     works: dict[tuple[object, ...], list[int]] = defaultdict(list)
-    titles, labels = [], [item.truth or "" for item in items_of(outcome)]
+    titles, labels = [], []
     for row, position in enumerate(outcome.index["item"]):
-        work = work_of(outcome.analyses[position])
-        works[work.key, labels[row]].append(row)
+        analysis = outcome.analyses[position]
+        work, label = work_of(analysis), analysis.item.truth or ""
+        works[work.key, label].append(row)
         titles.append(work.title)
+        labels.append(label)
     flagged = unfamiliar_rows(outcome)
     judged = [
         Verdict(
@@ -76,11 +78,6 @@ def ranked(outcome: Outcome, probabilities: Probabilities) -> dict[str, float]:
     """Name one row of probabilities, the likeliest first."""
     order = np.argsort(-probabilities, kind="stable")
     return {outcome.classes[place]: float(probabilities[place]) for place in order}
-
-
-def items_of(outcome: Outcome) -> list[Item]:
-    """Return the item of each row."""
-    return [outcome.analyses[position].item for position in outcome.index["item"]]
 
 
 def unfamiliar_rows(outcome: Outcome) -> NDArray[np.bool_]:

@@ -1,14 +1,15 @@
-"""What a cross-validation adds to the usual figures: whole works, and the worst mistakes."""
+"""What a cross-validation adds to the usual figures: whole works, cautions, the worst mistakes."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from mirplug import Grid, HeldOut, Outcome, Section, Text
-from mirplug_composer.attribution.phrasing import counted, percent
-from mirplug_composer.attribution.verdicts import Verdict, items_of, unfamiliar_rows
+from mirplug_composer.attribution.phrasing import counted, file_names, percent
+from mirplug_composer.attribution.verdicts import Verdict, unfamiliar_rows
 
 _WORST = 15
+_NAMED = 10
 
 
 def whole_works(outcome: Outcome, held_out: HeldOut, works: Sequence[Verdict]) -> list[Section]:
@@ -28,16 +29,39 @@ def whole_works(outcome: Outcome, held_out: HeldOut, works: Sequence[Verdict]) -
     return [Section("Whole works", [Text(text)])]
 
 
+def cautions(outcome: Outcome) -> list[Section]:
+    """Name the scores that were left out, and the queried ones that training gave away."""
+    items = [analysis.item for analysis in outcome.analyses]
+    taught = {item.group for item in items if item.group and item.truth}
+    queried = [analysis.item for analysis in outcome.queried.analyses] if outcome.queried else []
+    findings = {
+        "Left out for want of a label": [item.name for item in items if not item.truth],
+        "Predicted, but part of a work that was trained on, so not judged on style alone": [
+            item.name for item in queried if item.group in taught
+        ],
+    }
+    texts = [
+        Text(f"{finding} ({counted(len(names))}): {_first_few(file_names(names))}.")
+        for finding, names in findings.items()
+        if names
+    ]
+    return [Section("Take care", texts)] if texts else []
+
+
+def _first_few(names: Sequence[str]) -> str:
+    return ", ".join([*names[:_NAMED], *(["..."] if names[_NAMED:] else [])])
+
+
 def worst_mistakes(outcome: Outcome, held_out: HeldOut) -> Section:
     """List the scores whose own label the model found least likely."""
     own = outcome.probabilities[np.arange(len(outcome)), held_out.truth]
     wrong = np.flatnonzero(outcome.predicted != held_out.truth)
     if not len(wrong):
         return Section("Worst mistakes", [Text("Every held-out score was attributed rightly.")])
-    items, flagged = items_of(outcome), unfamiliar_rows(outcome)
+    names, flagged = file_names(outcome["path"].tolist()), unfamiliar_rows(outcome)
     rows = [
         [
-            items[row].name,
+            names[row],
             f"{outcome.classes[held_out.truth[row]]} {percent(own[row])}",
             f"{outcome.classes[outcome.predicted[row]]} {percent(outcome.probabilities[row].max())}"
             + (" (unfamiliar)" if flagged[row] else ""),
