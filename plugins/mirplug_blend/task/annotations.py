@@ -19,7 +19,9 @@ _COLUMNS = {
     "voices": ("instruments", "parts", "stems", "blending_voices"),
     "rating": ("strength", "blend_rating", "blend_strength"),
     "annotator": ("rater", "annotated_by"),
+    REVIEWED: ("reviewed_measures", "measures_reviewed"),
 }
+_MEASURES = ("measures", "start_measure")
 
 Row = Mapping[str, Cell]
 
@@ -39,45 +41,75 @@ class Mark:
 
 def read_annotations(path: Path, titles: Titles) -> dict[str, tuple[Mark, ...]]:
     """Return the rows of each excerpt that has any."""
-    sheets = read_sheets(path, _COLUMNS, [("measures", "start_measure")])
+    sheets = _sheets(path, titles)
+    alone = sum("voices" in sheet.columns for sheet in sheets) == 1
     marks: dict[str, list[Mark]] = {}
     annotators: dict[str, str] = {}
-    for sheet in filter(_lists_marks, sheets):
-        for excerpt, row in _rows_by_excerpt(sheet, titles, alone=len(sheets) == 1):
+    for sheet in sheets:
+        for excerpt, row in _rows_by_excerpt(sheet, titles, alone=alone):
             typed = " ".join(_text(row, "annotator").split())
             annotator = annotators.setdefault(typed.casefold(), typed)
-            marks.setdefault(excerpt, []).append(_mark(row, annotator))
+            marks.setdefault(excerpt, []).extend(_marks(row, annotator))
     if not marks:
         raise InputError(f"{path}: there are no annotations under the header.")
     return {excerpt: tuple(rows) for excerpt, rows in marks.items()}
 
 
-def _lists_marks(sheet: Sheet) -> bool:
-    title = column_key(sheet.title or "")
-    if "voices" in sheet.columns or REVIEWED in title:
-        return True
-    if title == "excerpts":
-        return False
-    raise InputError(
-        f'{sheet.place}: there are measures but no "voices" column. Its columns are: '
-        f"{', '.join(sheet.columns)}."
-    )
+def _sheets(path: Path, titles: Titles) -> list[Sheet]:
+    """Return the sheets of groups and of reviewed measures, and refuse one that is nearly so."""
+    sheets = {sheet.title: sheet for sheet in read_sheets(path, _COLUMNS, ["voices", _MEASURES])}
+    others = [] if None in sheets else read_sheets(path, _COLUMNS, [("voices", *_MEASURES)])
+    for sheet in others:
+        title, has_measures = sheet.title or "", "voices" not in sheet.columns
+        if sheet.title in sheets or column_key(title) == "excerpts":
+            continue
+        if REVIEWED in column_key(title) and has_measures:
+            sheets[sheet.title] = sheet
+        elif "excerpt" in sheet.columns or titles.fitting(title):
+            raise InputError(
+                f'{sheet.place}: there is no "{"voices" if has_measures else "measures"}" column '
+                f"among {', '.join(sheet.columns)}. Name one so, or remove the sheet."
+            )
+    return list(sheets.values())
 
 
 def _rows_by_excerpt(sheet: Sheet, titles: Titles, *, alone: bool) -> Iterator[tuple[str, Row]]:
     """A row with no excerpt continues the one above it, or else belongs to the sheet's."""
-    excerpt = None
+    named = None
     for row in sheet.rows:
-        if _text(row, "excerpt"):
-            excerpt = titles.named(row["excerpt"].text, row["excerpt"].place)
-        if not any(_text(row, column) for column in ("voices", "measures", "start_measure")):
+        named = row["excerpt"] if _text(row, "excerpt") else named
+        if not (_has_passage(row) or _lists_reviewed(row)):
             continue
-        if excerpt is None and alone and len(titles.names) == 1:
-            excerpt = titles.names[0]
-        if excerpt is None and sheet.title is None:
-            raise InputError(f'{sheet.place}: an "excerpt" column must name each row\'s folder.')
-        excerpt = excerpt or titles.named(sheet.title or "", sheet.place)
-        yield excerpt, row
+        if named:
+            yield titles.named(named.text, named.place), row
+        elif alone and len(titles.names) == 1:
+            yield titles.names[0], row
+        elif sheet.title:
+            yield titles.named(sheet.title, sheet.place), row
+        else:
+            first = next(iter(row.values()))
+            raise first.error('an "excerpt" column must name the folder that this row is about.')
+
+
+def _has_passage(row: Row) -> bool:
+    """False for a heading or a note, also one that is merged over the whole row."""
+    texts = {_text(row, column) for column in ("voices", *_MEASURES) if column in row}
+    merged = "voices" in row and len(texts) == 1
+    return any(texts) and not merged
+
+
+def _lists_reviewed(row: Row) -> bool:
+    """False for a mere tick, such as "yes" or 1."""
+    text = _text(row, REVIEWED)
+    return text not in ("0", "1") and any(map(str.isdigit, text))
+
+
+def _marks(row: Row, annotator: str) -> Iterator[Mark]:
+    if _has_passage(row):
+        yield _mark(row, annotator)
+    if _lists_reviewed(row):
+        cell = row[REVIEWED]
+        yield Mark(spans=tuple(read_spans(cell)), spans_place=cell.place, annotator=annotator)
 
 
 def _mark(row: Row, annotator: str) -> Mark:
@@ -105,8 +137,11 @@ def _spans(row: Row) -> tuple[tuple[Span, ...], str]:
     if "end_measure" not in row:
         raise start.error('there is a start but no "end_measure" column.')
     end = row["end_measure"]
-    if not end.text or end.text == start.text:  # one measure, or a range merged over both cells
-        return tuple(read_spans(start)), start.place
+    spans = read_spans(start)
+    if end.text in ("", start.text) and any(first != last for first, last in spans):
+        return tuple(spans), start.place  # a range typed in the first cell, or merged over both
+    if not end.text:
+        raise end.error("the last measure is missing. For a single measure, give it twice.")
     return (ordered(end, read_measure(start), read_measure(end)),), end.place
 
 

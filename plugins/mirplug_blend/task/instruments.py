@@ -60,15 +60,16 @@ INSTRUMENTS = {
 }
 
 _DESKS = (
-    "i first primo primi prima erste erstes erster premier premiers premiere",
-    "ii second secondo secondi seconda seconds seconde zweite zweites zweiter deuxieme",
-    "iii third terzo terza dritte drittes dritter troisieme",
-    "iv fourth quarto quarta vierte viertes vierter quatrieme",
+    "i one first primo primi prima erste erstes erster premier premiers premiere",
+    "ii two second secondo secondi seconda seconds seconde zweite zweites zweiter deuxieme",
+    "iii three third terzo terza dritte drittes dritter troisieme",
+    "iv four fourth quarto quarta vierte viertes vierter quatrieme",
     "v fifth",
     "vi sixth",
     "vii seventh",
     "viii eighth",
 )
+ROMAN = tuple(words.split()[0] for words in _DESKS)
 DESKS = {word: desk for desk, words in enumerate(_DESKS, start=1) for word in words.split()}
 
 # B is B flat, as in German scores: no orchestra mixes it with an instrument in B natural.
@@ -81,7 +82,7 @@ _KEYS = {
     "g": "sol",
     "ab": "as aflat lab labemolle labemol",
     "a": "la",
-    "b": "bb bflat sib sibemolle sibemol",
+    "b": "bb bflat sib sibemolle sibemol balto bbalto bbasso bbbasso",
     "h": "si",
 }
 KEYS = {word: key for key, words in _KEYS.items() for word in [key, *words.split()]}

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mirplug import RATE, Analysis, Table
+from mirplug import RATE, STANDARD_FEATURES, Analysis, Table
 from mirplug_blend.task.collection import with_annotations
 from mirplug_blend.task.samples import cells
 from mirplug_blend.task.truth import UNREVIEWED, ground_truth
@@ -75,8 +75,10 @@ class Matrices:
             "pair_feature_names": np.array(columns),
             "G": self._ground_truth(),
         }
-        voices = analysis.voices(analysis.plan.needed)
-        for name in analysis.plan.needed:
+        read = {name for function in analysis.plan.pair_functions for name in function.requires}
+        names = [n for n in analysis.plan.features if n in STANDARD_FEATURES or n in read]
+        voices = analysis.voices(names)
+        for name in names:
             frames = [voice[name] for voice in voices]
             if all(isinstance(f, np.ndarray) and f.shape == frames[0].shape for f in frames):
                 arrays[f"F_{name}"] = np.array(frames)

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from mirplug import InputError
-from mirplug_blend.task.instruments import DESKS, INSTRUMENTS, KEYS, SCORE_ORDER
+from mirplug_blend.task.instruments import DESKS, INSTRUMENTS, KEYS, ROMAN, SCORE_ORDER
 
 _SEPARATOR = re.compile(r"([,;+&/|\n]|(?<=\s)(?:and|und|et|with)(?=\s))", re.IGNORECASE)
 _SUFFIX = re.compile(r"\.(wave?|flac|aif[fc]?)$", re.IGNORECASE)
-_ORDINAL = re.compile(r"(?<=\d)(st|nd|rd|th|ers?|ere|re|eme|te|o|mo|do)(?![a-z])")
+_ORDINAL = re.compile(r"(?<!\d)([1-8])(?:st|nd|rd|th|ers?|ere|re|eme|te|o|mo|do)(?![a-z])")
+_TRACK = re.compile(r"^(\d\d+|\d(?=_| -))(?=.*[^\W\d_])")  # of "01 Flute", but not "1. Violine"
 _FILLERS = {"in", "en", "and", "und", "et", "the", "no"}
 _LONGEST_PHRASE = 3
 
@@ -31,26 +32,14 @@ class _Part:
 
 def match_voices(text: str, stems: Sequence[str], *, place: str, excerpt: str) -> dict[str, int]:
     """Return the position in `stems` of each name that one cell lists."""
-    pieces = _SEPARATOR.split(text)  # names at even positions, separators between them
-    spelt = {_squeezed(stem) for stem in stems}
-    reach = max((len(_SEPARATOR.split(stem)) for stem in stems), default=1)
     found: dict[str, int] = {}
-    start, previous = 0, ""
-    while start < len(pieces):
-        # A stem's own name may hold a separator, as "Vc+Cb" does.
-        ends = range(min(start + reach, len(pieces)), start, -2)
-        end = next((e for e in ends if _squeezed("".join(pieces[start:e])) in spelt), start + 1)
-        name, start = "".join(pieces[start:end]).strip(), end + 1
-        if not name:
-            continue
-        if _squeezed(name) not in spelt and _is_only_a_desk(name):  # "Horn 1 and 2"
-            name = " ".join([*sorted(_describe(previous).instruments), name])
+    for name in _names(text, stems):
         fitting = _fitting(name, stems)
         if len(fitting) != 1:
             both = " and ".join(f'"{stems[position]}"' for position in fitting)
             fault = f'"{name}" fits {both}; say which' if both else f'no stem is named "{name}"'
             raise InputError(f"{place}: {fault}.\nStems of {excerpt}: {', '.join(stems)}")
-        found[name], previous = fitting[0], name
+        found[name] = fitting[0]
     if len(set(found.values())) < 2:
         raise InputError(
             f'{place}: a blend needs two different voices, not "{text}". List the whole group '
@@ -69,6 +58,36 @@ def score_order(names: Iterable[str]) -> list[str]:
         return min(map(SCORE_ORDER.index, part.instruments)), sorted(part.desks)
 
     return sorted(names, key=staff)
+
+
+def _names(text: str, stems: Sequence[str]) -> list[str]:
+    """Split a list, but not a stem's own name that holds a separator, as "Vc+Cb" does."""
+    pieces = _SEPARATOR.split(text)  # names at even positions, separators between them
+    spelt = {_squeezed(stem) for stem in stems}
+    reach = max((len(_SEPARATOR.split(stem)) for stem in stems), default=1)
+    names, start = [], 0
+    while start < len(pieces):
+        ends = range(min(start + reach, len(pieces)), start, -2)
+        end = next((e for e in ends if _squeezed("".join(pieces[start:e])) in spelt), start + 1)
+        names += filter(None, ["".join(pieces[start:end]).strip()])
+        start = end + 1
+    for at, name in enumerate(names):
+        if _squeezed(name) not in spelt and _is_only_a_desk(name):
+            names[at] = _completed(name, names[:at][-1:], names[at + 1 : at + 2])
+    return names
+
+
+def _completed(desk: str, before: list[str], after: list[str]) -> str:
+    """Give a bare number its instrument, as in "Horn 1 and 2" or "1st and 2nd violins"."""
+    looks_ahead = not re.fullmatch(r"\d+|[ivIV]+", desk) and after and _opens_with_desk(after[0])
+    for other in map(_describe, after if looks_ahead else before):
+        if other.desks:
+            return " ".join([*sorted(other.words), *sorted(other.instruments), desk])
+    return desk
+
+
+def _opens_with_desk(name: str) -> bool:
+    return any(token in DESKS or token.isdecimal() for token in _tokens(name)[:1])
 
 
 def _fitting(name: str, stems: Sequence[str]) -> list[int]:
@@ -130,9 +149,9 @@ def _describe(name: str) -> _Part:
             desk = DESKS.get(token) or int(token[:9])
             if adjoining or (words and not instruments and position == len(tokens) - 1):
                 after.append(desk)
-            elif token in DESKS or (position == 0 and not token.startswith("0")):
+            elif token in DESKS or position == 0:
                 before.append(desk)
-            elif position:  # an opening "01" numbers the track, and says nothing of the voice
+            else:
                 words.add(str(desk))
         elif token not in _FILLERS:
             words.add(token)
@@ -146,8 +165,11 @@ def _tokens(name: str) -> list[str]:
     """Split into words and numbers in lower case, also where only a capital marks the break."""
     decomposed = unicodedata.normalize("NFKD", _SUFFIX.sub("", name.strip()).replace("♭", "b"))
     plain = "".join(letter for letter in decomposed if not unicodedata.combining(letter))
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", plain).casefold()
-    return re.findall(r"\d+|[^\W\d_]+", _ORDINAL.sub("", spaced))
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", _TRACK.sub("", plain)).casefold()
+    spaced = re.sub(r"^v(?=\W*(?:[12]|ii?)$)", "violin ", spaced)  # "V. II"
+    # As a Roman numeral, "2nd" cannot be taken for the number of a track or of a movement.
+    numbered = _ORDINAL.sub(lambda match: f" {ROMAN[int(match[1]) - 1]} ", spaced)
+    return re.findall(r"\d+|[^\W\d_]+", numbered)
 
 
 def _phrase(tokens: list[str], start: int, known: Mapping[str, str]) -> tuple[str, int] | None:

@@ -13,12 +13,18 @@ _DASH = r"(?:[-\u2010-\u2015\u2212]{1,2}|\.\.|to|bis|through)"
 _RANGE = re.compile(
     rf"{_PREFIX}(\d{{1,6}})(?:\s*{_DASH}\s*{_PREFIX}(\d{{1,6}}))?\.?", re.IGNORECASE
 )
+_MONTH = r"(?:jan|feb|m[aä]r|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*"
+_DATE = re.compile(  # as a CSV file keeps one
+    rf"\d+[-. ]+{_MONTH}[-. \d]*|{_MONTH}[-. ]+\d+|\d+([-./])\d+\1\d+[ :\d]*", re.IGNORECASE
+)
 _LIST = re.compile(r"[,;+&\n]|\band\b", re.IGNORECASE)
 
 
 def read_spans(cell: Cell) -> list[Span]:
     """Read a cell such as "543-558", "mm. 543–558" or "547-548, 555-556"."""
-    if cell.is_date:
+    if re.fullmatch(r"\d+[.,]00?", cell.text):  # a number from a column with decimals
+        return [(cell.integer(), cell.integer())]
+    if cell.is_date or _DATE.fullmatch(cell.text):
         raise cell.error(
             "Excel has turned these measures into a date. Format the column as text and type "
             'them again, or write "mm." before them.'

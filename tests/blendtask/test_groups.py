@@ -1,0 +1,43 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+from mirplug_blend.task.blend_map import paint
+from mirplug_blend.task.groups import Group, find_groups, partition
+
+
+def strengths_of(groups, shape):
+    strengths = np.zeros(shape, np.int8)
+    for group in groups:
+        strengths[group.cells] = np.maximum(strengths[group.cells], group.strength)
+    return np.maximum(strengths, strengths.transpose(1, 0, 2))
+
+
+@given(arrays(np.int8, (6, 6, 5), elements=st.integers(0, 3)))
+def test_groups_give_their_pairs_back(values):
+    strengths = np.minimum(values, values.transpose(1, 0, 2)) * ~np.eye(6, dtype=bool)[..., None]
+    groups = find_groups(strengths, strengths.astype(np.float32))
+    np.testing.assert_array_equal(strengths_of(groups, strengths.shape), strengths)
+
+
+def test_a_long_pair_stays_whole_through_a_tutti():
+    groups = [Group(voices=(0, 1), first=0, last=15), Group(voices=(0, 1, 2, 3), first=4, last=5)]
+    strengths = strengths_of(groups, (5, 5, 16))
+    assert find_groups(strengths, strengths.astype(np.float32)) == groups
+
+
+def test_partition_fills_a_doubtful_gap_and_drops_a_lone_link():
+    chances = np.full((5, 5), 0.1)
+    chances[:3, :3] = chances[3:, 3:] = 0.9
+    truth = (chances > 0.5) & ~np.eye(5, dtype=bool)
+    chances[0, 2] = chances[2, 0] = 0.4
+    chances[1, 4] = chances[4, 1] = 0.6
+    np.testing.assert_array_equal(partition(chances), truth)
+
+
+def test_a_group_keeps_its_colour_and_a_prediction_takes_the_annotations():
+    annotated = paint([[(0, 1), (2, 3)], [(2, 3, 4), (0, 5)]])
+    assert annotated == [{(0, 1): 0, (2, 3): 1}, {(2, 3, 4): 1, (0, 5): 0}]
+    predicted = paint([[(4, 5), (2, 3)], [(3, 4)]], like=annotated)
+    assert predicted == [{(2, 3): 1, (4, 5): 2}, {(3, 4): 1}]
