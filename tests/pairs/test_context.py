@@ -5,25 +5,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mirplug import InputError, Samples, Table
+from mirplug import InputError
 from mirplug_blend.pairs.context import (
     MeasureRank,
     NeighbouringMeasures,
     Transitivity,
     WholeExcerpt,
 )
+from tests.pairs.rows import samples_of
 
 KINDS = [MeasureRank, Transitivity, NeighbouringMeasures, WholeExcerpt]
-
-
-def samples_of(rows):
-    """From rows of (item, measure, voice_a, voice_b, value)."""
-    *index, values = np.reshape(rows, (-1, 5)).T
-    names = ("item", "measure", "voice_a", "voice_b")
-    return Samples(
-        {name: column.astype(np.int64) for name, column in zip(names, index, strict=True)},
-        {"likeness": Table(values[:, None], ("x",))},
-    )
 
 
 def context(kind, rows):
@@ -59,6 +50,12 @@ def test_neighbours_skip_no_rest_and_survive_a_crossing():
     assert found["before"] == pytest.approx([0.1, 0.1, 0.9])
     assert found["after"] == pytest.approx([0.5, 0.5, 0.9])
     assert found["around"] == pytest.approx([0.3, 0.5, 0.7])
+
+
+def test_a_measure_in_which_one_voice_plays_on_counts_against_the_pair():
+    rows = [(0, 0, 0, 1, 0.8), (0, 1, 0, 2, 0.5)]
+    assert context(NeighbouringMeasures, rows)["after"][0] == 0
+    assert context(WholeExcerpt, rows)["throughout"] == pytest.approx([0.4, 0.25])
 
 
 def test_the_whole_excerpt_and_no_other():

@@ -113,8 +113,13 @@ def test_onsets_together_and_apart():
 def test_a_voice_that_plays_every_other_note_is_contained():
     busy, calm = playing(60, 60, 60, 60, delay=15), playing(50, None, 50, None, delay=15)
     found = compare(OnsetSynchrony(), busy, calm)
-    assert (found["tight"], found["contained"]) == pytest.approx((0.5**0.5, 1), abs=0.02)
+    assert (found["tight"], found["contained"]) == pytest.approx((2 * 2 / (4 + 2), 1), abs=0.02)
     assert found["alone"] == pytest.approx(np.log1p(2), abs=0.02)
+
+
+def test_two_voices_that_hold_their_notes_agree():
+    held = playing(60, beat=2 * BAR)
+    assert compare(OnsetSynchrony(), held, held, measures_of(BAR, 2 * BAR))["tight"] == 1
 
 
 def test_a_steady_latency_is_removed():

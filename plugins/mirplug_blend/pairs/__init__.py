@@ -22,6 +22,9 @@ _COMPONENTS = {
         ("neighbouring_measures", "A pair before and after", "context:NeighbouringMeasures"),
         ("whole_excerpt", "A pair over its whole excerpt", "context:WholeExcerpt"),
     ],
+    "classifier": [
+        ("consensus", "Makes the pairs of a measure agree", "consensus:Consensus"),
+    ],
 }
 
 ENTRIES = [

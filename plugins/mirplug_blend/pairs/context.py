@@ -8,8 +8,8 @@ from typing import Annotated
 import numpy as np
 from annotated_types import MinLen
 
-from mirplug import Samples, State, Table, Transform
-from mirplug_blend.pairs.grid import in_context
+from mirplug import InputError, Samples, State, Table, Transform, did_you_mean
+from mirplug_blend.pairs.grid import among_companions, layouts
 from mirplug_blend.pairs.products import Array, ratio
 
 # Values closer than this count as nearly tied, so that rounding errors cannot decide a rank.
@@ -21,11 +21,11 @@ class PairContext(Transform):
     """Derives columns for each pair from those of other pairs or measures of its excerpt."""
 
     columns: Annotated[tuple[str, ...], MinLen(1)] = (
-        "onset_synchrony.aligned",
-        "envelope_correlation.level",
-        "pitch_class_intervals.doubling",
+        "onset_synchrony.loose",
+        "envelope_correlation.slope",
+        "pitch_class_intervals.doubling_throughout",
     )
-    """The similarities to put in context, each as `pair_function.column`."""
+    """Similarities, 0 for unrelated voices, each named as `pair_function.column`."""
 
     @property
     def requires(self) -> tuple[str, ...]:
@@ -36,7 +36,14 @@ class PairContext(Transform):
         return (self.default_name(),)
 
     def apply(self, state: State, samples: Samples) -> Mapping[str, Table]:
-        return {self.provides[0]: in_context(samples, self.columns, self.aspects)}
+        columns = [_column(samples, name) for name in self.columns]
+        aspects = self.aspects(np.zeros((1, 1, 1), np.float32))
+        names = tuple(f"{column}.{aspect}" for column in self.columns for aspect in aspects)
+        values = np.zeros((len(samples), len(names)), np.float32)
+        for layout in layouts(samples):
+            grids = (grid for c in columns for grid in self.aspects(layout.spread(c)).values())
+            values[layout.rows] = np.transpose([layout.gather(grid) for grid in grids])
+        return {self.provides[0]: Table(values, names)}
 
     @staticmethod
     @abstractmethod
@@ -69,7 +76,7 @@ class Transitivity(PairContext):
     """Whether third voices link a pair: if a goes with c, and c with b, then a goes with b.
 
     `link` is the weaker tie through the best third voice. `disagreement` is how differently
-    the two relate to the others.
+    the two relate to the others. `companions` is the mean between those most like each of them.
     """
 
     @staticmethod
@@ -86,16 +93,21 @@ class Transitivity(PairContext):
             "link": _or_else(link, grid),
             "disagreement": ratio(gaps, thirds),
             "widest_disagreement": widest,
+            "companions": among_companions(grid, grid, sharpness=4),
         }
 
 
 @dataclass(frozen=True, kw_only=True)
 class NeighbouringMeasures(PairContext):
-    """The same pair in the measures before and after; where it rests, its own value stands in."""
+    """The same pair in the measures before and after.
+
+    A measure in which only one of the two plays counts as 0. Where both rest, or past the ends
+    of the excerpt, the pair's present value stands in.
+    """
 
     @staticmethod
     def aspects(grid: Array) -> dict[str, Array]:
-        padded = np.pad(grid, ((2, 2), (0, 0), (0, 0)), constant_values=np.nan)
+        padded = np.pad(_parted_as_zero(grid), ((2, 2), (0, 0), (0, 0)), constant_values=np.nan)
         around = np.array([padded[start : start + len(grid)] for start in range(5)])
         return {
             "before": _or_else(around[1], grid),
@@ -106,7 +118,11 @@ class NeighbouringMeasures(PairContext):
 
 @dataclass(frozen=True, kw_only=True)
 class WholeExcerpt(PairContext):
-    """The same pair over all the measures of its excerpt in which both voices sound."""
+    """The same pair over all the measures of its excerpt.
+
+    `mean` is over those in which both voices play, and `lead` is the same above each measure's
+    mean. `throughout` also counts, as 0, those in which only one of them plays.
+    """
 
     @staticmethod
     def aspects(grid: Array) -> dict[str, Array]:
@@ -114,7 +130,22 @@ class WholeExcerpt(PairContext):
         return {
             "mean": np.broadcast_to(_mean(grid, (0,)), grid.shape),
             "lead": np.broadcast_to(_mean(lead, (0,)), grid.shape),
+            "throughout": np.broadcast_to(_mean(_parted_as_zero(grid), (0,)), grid.shape),
         }
+
+
+def _column(samples: Samples, name: str) -> Array:
+    feature, _, column = name.partition(".")
+    table = samples.features.get(feature)
+    if isinstance(table, Table) and column in table.columns:
+        return table[column]
+    known = samples.table().columns
+    raise InputError(f'No pair function gives the column "{name}". {did_you_mean(name, known)}')
+
+
+def _parted_as_zero(grid: Array) -> Array:
+    playing = np.isfinite(grid).any(axis=2, keepdims=True)
+    return np.where(playing ^ playing.mT, 0, grid)
 
 
 def _mean(grid: Array, axes: tuple[int, ...]) -> Array:

@@ -1,5 +1,6 @@
 """When two voices start their notes, and when they sound."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, ClassVar
@@ -12,7 +13,6 @@ from mirplug_blend.pairs.products import (
     Array,
     by_measure,
     correlation,
-    cosine,
     difference_and_sum,
     means,
     products,
@@ -32,7 +32,8 @@ class OnsetSynchrony(EnsembleFunction):
 
     `tight` and `loose` compare onsets at two precisions. `aligned` first removes the delay that
     one voice keeps behind the other all through the excerpt, as slow string attacks do.
-    `contained` is 1 if the voice with fewer notes starts none alone.
+    `contained` is 1 if the voice with fewer notes starts none alone, and `alone` is the log
+    count of the notes that either does.
     """
 
     tolerance: Annotated[float, Interval(gt=0, le=1)] = 0.02
@@ -45,22 +46,19 @@ class OnsetSynchrony(EnsembleFunction):
     def ensemble(self, voices: Sequence[Voice], measures: Measures) -> Table:
         measures = _anticipated(measures)
         onsets = stacked(voices, "onsets")
-        tight, loose = smoothed(onsets, self.tolerance), smoothed(onsets, 2.5 * self.tolerance)
+        tight, loose = _blurred(onsets, self.tolerance), _blurred(onsets, 2.5 * self.tolerance)
         shared = products(tight, tight, measures)
-        own = np.einsum("vvm->vm", shared)
+        notes = np.einsum("vvm->vm", shared)
         aligned = _aligned_products(tight, measures, round(self.latency * FRAME_RATE))
-        floor = 1e-3  # a note in the next measure leaks about this much through the blur
         strength = stacked(voices, "onset_strength")
         strength = smoothed(ratio(strength, strength.max(axis=1, keepdims=True)), self.tolerance)
-        blurred_note = 1 / (2 * np.sqrt(np.pi) * self.tolerance * FRAME_RATE)
-        alone = (own[:, None] + own - 2 * aligned).clip(0) / blurred_note
         return Table.of(
             {
-                "tight": cosine(shared, floor),
-                "loose": cosine(products(loose, loose, measures), floor),
-                "aligned": cosine(aligned, floor).clip(max=1),
-                "contained": (aligned / (np.minimum(own[:, None], own) + floor)).clip(max=1),
-                "alone": np.log1p(alone),
+                "tight": _agreement(shared),
+                "loose": _agreement(products(loose, loose, measures)),
+                "aligned": _agreement(aligned),
+                "contained": (aligned / (np.minimum(notes[:, None], notes) + 0.01)).clip(max=1),
+                "alone": np.log1p((notes[:, None] + notes - 2 * aligned).clip(0)),
                 "strength": correlation(strength, measures, flat=0.005),
             }
         )
@@ -89,6 +87,17 @@ class Activity(EnsembleFunction):
 
 def _anticipated(measures: Measures) -> Measures:
     return replace(measures, edges=measures.edges - ANTICIPATION)
+
+
+def _blurred(onsets: Array, seconds: float) -> Array:
+    """Blur onsets such that one of full strength has the product 1 with itself."""
+    return smoothed(onsets, seconds) * math.sqrt(2 * math.sqrt(math.pi) * seconds * FRAME_RATE)
+
+
+def _agreement(shared: Array) -> Array:
+    """Return Dice's coefficient, with a prior by which two voices that both hold on agree."""
+    notes = np.einsum("vvm->vm", shared)
+    return np.asarray((2 * shared + 0.2) / (notes[:, None] + notes + 0.2)).clip(max=1)
 
 
 def _aligned_products(signals: Array, measures: Measures, reach: int) -> Array:
