@@ -1,0 +1,119 @@
+"""The training loop, and prediction from the weights that it leaves."""
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import nn
+from torch.nn.functional import cross_entropy
+
+from mirplug import InputError, Samples, State, Training
+from mirplug_torch.classifier import TorchClassifier
+from mirplug_torch.hardware import choose_device, fastest_precision
+from mirplug_torch.muon import Muon
+
+_WARM_UP = 0.05
+"""Share of the steps over which the learning rate rises."""
+_ADAM_RATE = 0.15
+"""AdamW's steps are absolute and Muon's relative, so AdamW takes this share of the rate."""
+
+
+def train(settings: TorchClassifier, survey: State, samples: Samples, training: Training) -> State:
+    """Return the trained weights, the learning curves, and what they were computed on."""
+    device = choose_device(training.device)
+    precision = fastest_precision(device)
+    feed, rng = settings.feed(survey, samples), np.random.default_rng(training.seed)
+    batches = _batches(settings, training.labels, rng)
+    history = torch.zeros(len(batches), 2, device=device)
+    with _repeatable(training.seed, device):
+        module = settings.module(survey, training.class_count).to(device).train()
+        descend = _descent(module, settings.weight_decay, precision)
+        for step, rows in enumerate(batches):
+            with torch.autocast(device.type, torch.bfloat16, enabled=precision == torch.bfloat16):
+                logits = module(*_on(device, feed(rows, rng)))
+            heads = logits.float().reshape(-1, len(rows), training.class_count)
+            labels = torch.as_tensor(training.labels[rows], device=device)
+            loss = cross_entropy(
+                heads.flatten(0, 1),
+                labels.repeat(len(heads)),
+                label_smoothing=settings.label_smoothing,
+            )
+            module.zero_grad()
+            loss.backward()  # type: ignore[no-untyped-call]
+            done = (step + 0.5) / len(batches)
+            descend(settings.learning_rate * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP)))
+            accuracy = (heads[0].argmax(dim=1) == labels).float().mean()
+            history[step] = torch.stack([loss.detach(), accuracy])
+            training.progress((step + 1) / len(batches))
+    losses, accuracies = history.view(settings.epochs, -1, 2).mean(dim=1).T.tolist()
+    if not math.isfinite(losses[-1]):
+        raise InputError(f"{type(settings).__name__} diverged. Lower its learning_rate.")
+    return {
+        "weights": {name: value.cpu().numpy() for name, value in module.state_dict().items()},
+        "class_sizes": np.bincount(training.labels, minlength=training.class_count),
+        "curves": {"training_loss": losses, "training_accuracy": accuracies},
+        "device": device.type,
+        "precision": str(precision).removeprefix("torch."),
+    }
+
+
+def probabilities(settings: TorchClassifier, state: State, samples: Samples) -> NDArray[np.float64]:
+    """Predict in float32 on the CPU, so that a model answers alike wherever it was trained."""
+    seen, device = torch.tensor(state["class_sizes"] > 0), torch.device("cpu")
+    if not len(samples):
+        return np.zeros((0, len(seen)))
+    feed, rows = settings.feed(state["survey"], samples), np.arange(len(samples))
+    batches = np.split(rows, rows[settings.batch_size :: settings.batch_size])
+    with _repeatable(0, device), torch.no_grad():
+        module = settings.module(state["survey"], len(seen)).eval()
+        module.load_state_dict({name: torch.tensor(w) for name, w in state["weights"].items()})
+        logits = torch.cat([module(*_on(device, feed(batch, None))) for batch in batches])
+    return logits.double().masked_fill(~seen, -math.inf).softmax(dim=1).numpy()
+
+
+def _batches(
+    settings: TorchClassifier, labels: NDArray[np.int64], rng: np.random.Generator
+) -> NDArray[np.int64]:
+    """Return steps by samples. All are full, since oneDNN keeps a kernel for every new shape."""
+    draws = math.ceil(len(labels) / settings.batch_size) * settings.batch_size
+    shares = np.cumsum(np.bincount(labels)[labels] ** -float(settings.balance))
+    # Evenly spaced draws give each sample its share of every epoch, to within one.
+    points = (np.arange(draws) + rng.random((settings.epochs, 1))) * shares[-1] / draws
+    drawn = np.searchsorted(shares[:-1], points, side="right")
+    return rng.permuted(drawn, axis=1).reshape(-1, settings.batch_size)
+
+
+def _descent(module: nn.Module, decay: float, precision: torch.dtype) -> Callable[[float], None]:
+    """Return a step at a given rate: Muon for hidden matrices, and AdamW for everything else."""
+    hidden = [weights for weights in module.parameters() if weights.ndim > 1][:-1]
+    others = [w for w in module.parameters() if not any(w is matrix for matrix in hidden)]
+    muon, adam = Muon(hidden, decay, precision), torch.optim.AdamW(others, weight_decay=decay)
+
+    def descend(learning_rate: float) -> None:
+        muon.step(learning_rate)
+        adam.param_groups[0]["lr"] = learning_rate * _ADAM_RATE
+        adam.step()
+
+    return descend
+
+
+@contextmanager
+def _repeatable(seed: int, device: torch.device) -> Iterator[None]:
+    """Seed torch and keep it to one thread, as folds run side by side. Undo both afterwards."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        with torch.random.fork_rng([device] if device.type == "cuda" else []):
+            torch.manual_seed(seed)
+            yield
+    finally:
+        torch.set_num_threads(threads)
+
+
+def _on(device: torch.device, arguments: tuple[Any, ...]) -> list[Any]:
+    arrays = (np.ndarray, torch.Tensor)
+    return [torch.as_tensor(a, device=device) if isinstance(a, arrays) else a for a in arguments]

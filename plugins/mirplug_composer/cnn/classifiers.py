@@ -1,0 +1,135 @@
+"""The poster's three models as components."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, ClassVar, cast
+
+from annotated_types import Ge, Gt, Le, Lt
+
+from mirplug import Samples, State
+from mirplug_composer.cnn.tensor import PITCHES, NoteValues, SparseTensor, common_note_values
+from mirplug_torch import Feed, TorchClassifier
+
+if TYPE_CHECKING:
+    from torch import nn
+
+    from mirplug_composer.cnn.networks import Branch
+    from mirplug_composer.cnn.tapes import Tape
+
+Size = Annotated[int, Gt(0), Le(4096)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class PosterCnn(TorchClassifier):
+    """Trains on short random crops of the tensor, and predicts from the whole score.
+
+    Each model adds its branch and its tape to those of its bases, so the hybrid has both.
+    """
+
+    epochs: Annotated[int, Gt(0)] = 60
+    """Passes over the training scores, each with new crops."""
+    batch_size: Annotated[int, Gt(1)] = 64
+    """Scores in one step."""
+    label_smoothing: Annotated[float, Ge(0), Lt(1)] = 0.05
+    """Share of each label that is spread over all classes."""
+    balance: Annotated[float, Ge(0), Le(1)] = 0.7
+    """How much more often rare classes are drawn: 0 keeps their shares, 1 makes all equal."""
+    dropout: Annotated[float, Ge(0), Lt(1)] = 0.1
+    """Share of the averaged channels that is hidden in each step."""
+
+    requires: ClassVar[tuple[str, ...]] = ("tensor",)
+
+    def branches(self, values: int) -> list[Branch]:
+        """Return new branches for D + 1 = `values`."""
+        return []
+
+    def tapes(self, tensors: Sequence[SparseTensor], note_values: NoteValues) -> list[Tape]:
+        """Lay the scores out for each branch."""
+        return []
+
+    def survey(self, samples: Samples) -> State:
+        return {"note_values": common_note_values(_tensors(samples))}
+
+    def module(self, survey: State, class_count: int) -> nn.Module:
+        from mirplug_composer.cnn.networks import PosterNetwork
+
+        branches = self.branches(len(survey["note_values"]) + 1)
+        return PosterNetwork(branches, class_count, self.dropout)
+
+    def feed(self, survey: State, samples: Samples) -> Feed:
+        tapes = self.tapes(_tensors(samples), survey["note_values"])
+        return lambda scores, rng: tuple(
+            tape.sample(scores, rng) if rng else tape.whole(scores) for tape in tapes
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class VoiceCnn(PosterCnn):
+    """The poster's model 1: two convolutions along each spine, averaged over the score."""
+
+    voice_widths: tuple[Size, Size] = (5, 1)
+    """Rows that each of the two layers spans: the poster's n."""
+    voice_channels: tuple[Size, Size] = (192, 384)
+    """Channels of the two layers: the poster's k and k2."""
+    voice_crops: tuple[Size, Size] = (8, 8)
+    """How many crops of single spines a step takes from a score, and the rows in each."""
+
+    def branches(self, values: int) -> list[Branch]:
+        from mirplug_composer.cnn.networks import VoiceConvolution
+
+        own = VoiceConvolution(
+            values=values, widths=self.voice_widths, channels=self.voice_channels
+        )
+        return [own, *super().branches(values)]
+
+    def tapes(self, tensors: Sequence[SparseTensor], note_values: NoteValues) -> list[Tape]:
+        from mirplug_composer.cnn.tapes import Tape, spine_strip
+
+        reach, (crops, length) = sum(self.voice_widths) - 2, self.voice_crops
+        strips = [spine_strip(tensor, note_values, reach) for tensor in tensors]
+        own = Tape(strips, reach=reach, crops=crops, length=length)
+        return [own, *super().tapes(tensors, note_values)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class HarmonicCnn(PosterCnn):
+    """The poster's model 2: a convolution over the pitches of all spines, averaged over time."""
+
+    spines: Annotated[int, Gt(0), Le(64)] = 6
+    """Spines with weights of their own: the poster's P. Spine p is merged into spine p mod P."""
+    harmonic_span: Annotated[int, Gt(0), Le(PITCHES)] = 39
+    """Semitones that a filter spans: the poster's j."""
+    harmonic_channels: tuple[Size, Size] = (32, 512)
+    """Filters, and channels of the second layer: the poster's k and k2."""
+    harmonic_crops: tuple[Size, Size] = (4, 6)
+    """How many crops of all spines a step takes from a score, and the rows in each."""
+
+    def branches(self, values: int) -> list[Branch]:
+        from mirplug_composer.cnn.networks import HarmonicConvolution
+
+        own = HarmonicConvolution(
+            values=values,
+            spines=self.spines,
+            span=self.harmonic_span,
+            channels=self.harmonic_channels,
+        )
+        return [own, *super().branches(values)]
+
+    def tapes(self, tensors: Sequence[SparseTensor], note_values: NoteValues) -> list[Tape]:
+        from mirplug_composer.cnn.tapes import Tape, row_strip
+
+        crops, length = self.harmonic_crops
+        strips = [row_strip(tensor, note_values, self.spines) for tensor in tensors]
+        own = Tape(strips, reach=0, crops=crops, length=length)
+        return [own, *super().tapes(tensors, note_values)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class HybridCnn(VoiceCnn, HarmonicCnn):
+    """The poster's model 3: the voice and harmonic models, trained jointly."""
+
+
+def _tensors(samples: Samples) -> Sequence[SparseTensor]:
+    return cast(Sequence[SparseTensor], samples.features["tensor"])

@@ -1,0 +1,113 @@
+"""Many scores laid end to end, so that a batch of crops is one sparse look-up of a fixed size."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, vstack
+
+from mirplug_composer.cnn.table_rows import binary
+from mirplug_composer.cnn.tensor import PITCHES, Integers, NoteValues, SparseTensor, columns
+
+_WHOLE_CROP = 64
+_PLACES_AT_ONCE = 2**14
+
+Strip = tuple[csr_array, NDArray[np.bool_]]
+"""One score's places by their inputs, and which of the places count in its average."""
+
+
+@dataclass(frozen=True)
+class Crops:
+    """Runs of consecutive places, for a batch of scores."""
+
+    inputs: csr_array
+    """The whole tape."""
+    places: Integers
+    """Crops by places."""
+    counted: NDArray[np.bool_]
+    """Like `places`. The others only complete the windows of earlier places."""
+    owners: Integers
+    """Each crop's position in the batch, ascending."""
+    batch_size: int
+
+    def counts(self) -> Integers:
+        """Return how many places count in each score."""
+        return np.bincount(self.owners, self.counted.sum(axis=1), self.batch_size).astype(np.int64)
+
+    def pooling(self) -> csr_array:
+        """Return the ones that sum each score's counted places."""
+        offsets, places = np.r_[0, self.counts().cumsum()], np.flatnonzero(self.counted)
+        shape = (self.batch_size, self.places.size)
+        return csr_array((np.ones(len(places), bool), places, offsets), shape)
+
+    def pieces(self) -> Iterator["Crops"]:
+        """Split the crops, so that no score is too long for the memory."""
+        count = max(_PLACES_AT_ONCE // self.places.shape[1], 1)
+        for start in range(0, len(self.owners), count):
+            part = slice(start, start + count)
+            yield replace(
+                self, places=self.places[part], counted=self.counted[part], owners=self.owners[part]
+            )
+
+
+class Tape:
+    """The places that a branch averages over. It sees `reach` further places from each.
+
+    In training it takes `crops` runs of `length` places from a score.
+    """
+
+    def __init__(self, strips: Sequence[Strip], *, reach: int, crops: int, length: int) -> None:
+        self.inputs = vstack([inputs for inputs, _ in strips], format="csr")
+        self.counted = np.concatenate([counted for _, counted in strips])
+        self.lengths = np.array([len(counted) for _, counted in strips])
+        self.starts = self.lengths.cumsum() - self.lengths
+        self.reach, self.crops, self.length = reach, crops, length
+
+    def sample(self, scores: Integers, rng: np.random.Generator) -> Crops:
+        """Draw crops of each score. They wrap round, so all places are equally likely."""
+        owners = np.repeat(np.arange(len(scores)), self.crops)
+        return self._crops(scores, owners, rng.integers(self.lengths[scores[owners]]), self.length)
+
+    def whole(self, scores: Integers) -> Crops:
+        """Cover each score with crops that count each of its places once."""
+        firsts = [np.arange(0, length, _WHOLE_CROP) for length in self.lengths[scores]]
+        owners = np.repeat(np.arange(len(scores)), [len(first) for first in firsts])
+        first = np.concatenate(firsts)
+        crops = self._crops(scores, owners, first, _WHOLE_CROP)
+        left = self.lengths[scores[owners]] - first
+        unwrapped = np.arange(_WHOLE_CROP + self.reach) < left[:, None]
+        return replace(crops, counted=crops.counted & unwrapped)
+
+    def _crops(self, scores: Integers, owners: Integers, first: Integers, length: int) -> Crops:
+        steps, score = np.arange(length + self.reach), scores[owners, None]
+        places = self.starts[score] + (first[:, None] + steps) % self.lengths[score]
+        counted = self.counted[places] & (steps < length)
+        return Crops(self.inputs, places, counted, owners, len(scores))
+
+
+def spine_strip(tensor: SparseTensor, note_values: NoteValues, reach: int) -> Strip:
+    """Lay out x spine after spine, each followed by the silence that its last windows see.
+
+    A staff's spine exists throughout. A further strand exists only while it sounds.
+    """
+    ones, rows = tensor["ones"], len(tensor["onsets"])
+    exists = np.zeros((max(tensor["spines"], 1), rows + reach + 1), bool)
+    exists[: tensor["staves"], :rows] = True
+    exists[ones["spine"], ones["row"]] = True
+    seen = exists.copy()
+    seen[0, -1] = True  # an empty score needs a place to crop
+    for step in range(1, reach + 1):
+        seen[:, step:] |= exists[:, :-step]
+    place = seen.cumsum(dtype=np.int32).reshape(seen.shape)[ones["spine"], ones["row"]] - 1
+    shape = (int(seen.sum()), PITCHES + len(note_values) + 1)
+    return binary(place, columns(tensor, note_values), shape), exists[seen]
+
+
+def row_strip(tensor: SparseTensor, note_values: NoteValues, spines: int) -> Strip:
+    """Lay out x row after row: first f of all spines, then d. Spine p counts as p mod `spines`."""
+    ones, rows, values = tensor["ones"], len(tensor["onsets"]), len(note_values) + 1
+    spine, column = ones["spine"].astype(np.int32) % spines, columns(tensor, note_values)
+    f, d = spine * PITCHES + column, spines * PITCHES + spine * values + column - PITCHES
+    shape = (max(rows, 1), spines * (PITCHES + values))
+    return binary(ones["row"], np.where(column < PITCHES, f, d), shape), np.arange(shape[0]) < rows

@@ -1,0 +1,3 @@
+# The poster's harmonic CNN
+extends: composer_hybrid
+classifier: harmonic_cnn

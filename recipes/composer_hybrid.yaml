@@ -1,0 +1,5 @@
+# The poster's hybrid CNN
+task: attribution
+dataset: music21_composers
+featurizers: [tensor]
+classifier: hybrid_cnn

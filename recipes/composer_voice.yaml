@@ -1,0 +1,3 @@
+# The poster's voice CNN
+extends: composer_hybrid
+classifier: voice_cnn
