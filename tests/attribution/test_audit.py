@@ -29,9 +29,9 @@ def test_each_fault_is_found(tmp_path, compose, findings):
     (tmp_path / "J. S. Bach/rest.krn").write_text("**kern\n1r\n*-\n")
     assert findings(tmp_path) == {
         "One piece under two composers": [
-            ["Bach/0.krn\nKrebs/0.krn", "Bach\nKrebs", "100%", "one"]
+            ["Bach/0.krn (Bach)\nKrebs/0.krn (Krebs)", "100%", "one"]
         ],
-        "Near-duplicates": [["Bach/1.krn\nBach/again.krn", "Bach\nBach", "100%", "one"]],
+        "Near-duplicates": [["1.krn (Bach)\nagain.krn (Bach)", "100%", "one"]],
         "Tiny classes": [["J. S. Bach", 1, 1], ["Krebs", 3, 3]],
         "Labels that format or encoder predicts": [
             ["Bach", "encoder: Ann", "11 of 11 scores"],
@@ -64,7 +64,7 @@ def test_the_corpus_files_three_pieces_under_two_composers(shared, tmp_path, fin
     rows = "".join(f'"{file}",{file.name[:3]}\n' for file in files)
     (tmp_path / "manifest.csv").write_text(f"path,composer\n{rows}")
     pairs = {
-        frozenset(path.rpartition("/")[2][:7] for path in row[0].splitlines())
+        frozenset(name[:7] for name in row[0].splitlines())
         for row in findings(tmp_path)["One piece under two composers"]
     }
     known = [("Jos0401", "Mar1006"), ("Jos2834", "Rue3022"), ("Jap3010", "Jos2716")]

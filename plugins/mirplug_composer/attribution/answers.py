@@ -9,6 +9,7 @@ from mirplug_composer.attribution.phrasing import (
     answer_sentence,
     counted,
     file_names,
+    first_rows,
     percent,
 )
 from mirplug_composer.attribution.verdicts import Verdict, ranked, unfamiliar_rows
@@ -23,7 +24,7 @@ def answer_summary(outcome: Outcome, works: Sequence[Verdict]) -> list[Section]:
     """Give the answer in a sentence, then as much of the tables as suits a terminal."""
     parts: list[Part] = [Text(_opening(outcome, works))]
     if works[1:]:
-        parts.append(_first_rows(_works_grid(outcome, works), _ROWS_IN_SUMMARY))
+        parts.append(first_rows(_works_grid(outcome, works), _ROWS_IN_SUMMARY))
     if 0 < len((movements := _movements_grid(outcome, works)).rows) <= _ROWS_IN_SUMMARY:
         parts.append(movements)
     return [Section("Attribution", [*parts, Text(_caveats(outcome))])]
@@ -33,7 +34,7 @@ def answer_tables(outcome: Outcome, works: Sequence[Verdict]) -> list[Section]:
     """List in full what the summary had no room for."""
     grids = {"work": _works_grid(outcome, works), "movement": _movements_grid(outcome, works)}
     sections = [
-        Section(counted(len(grid.rows), noun), [_first_rows(grid, _ROWS_IN_REPORT)])
+        Section(counted(len(grid.rows), noun), [first_rows(grid, _ROWS_IN_REPORT)])
         for noun, grid in grids.items()
         if len(grid.rows) > _ROWS_IN_SUMMARY
     ]
@@ -92,15 +93,8 @@ def _movements_grid(outcome: Outcome, works: Sequence[Verdict]) -> Grid:
         if work.rows[1:]
         for row in work.rows
     ]
-    caption = "A work's verdict averages its movements, since they are no independent witnesses."
+    caption = "A work's verdict averages its movements, since they are not independent witnesses."
     return Grid(["Movement", *_ANSWER], rows, caption)
-
-
-def _first_rows(grid: Grid, count: int) -> Grid:
-    if len(grid.rows) <= count:
-        return grid
-    cut = f"These are the first {count:,} of {len(grid.rows):,}; the CSV files have them all."
-    return Grid(grid.header, grid.rows[:count], f"{grid.caption} {cut}")
 
 
 def _caveats(outcome: Outcome) -> str:

@@ -1,18 +1,19 @@
 """Faults of a collection that would flatter an evaluation."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
 from itertools import combinations
 
 from mirplug import Analysis, Grid, Item, Section, Text, Workspace
 from mirplug_composer.attribution.likeness import Twins, near_duplicates
 from mirplug_composer.attribution.names import name_key
-from mirplug_composer.attribution.phrasing import counted
+from mirplug_composer.attribution.phrasing import counted, file_names, first_rows
 from mirplug_composer.attribution.works import join_works, profiles
 
 FEW_WORKS = 10
 """A class with fewer cannot be in each of the usual ten folds."""
+_ROWS = 200
 _TELLING = 0.9
 _FEWEST_TO_TELL = 3
 
@@ -30,13 +31,15 @@ def audit(analyses: Sequence[Analysis], workspace: Workspace) -> list[Section]:
     return [
         _finding(
             "One piece under two composers",
-            _twins_grid(sorted(disputed), items, works),
-            "One label of each pair must be wrong. Keep one score, or leave both labels blank.",
+            _twins_grid(disputed, items, works),
+            "Unless one only borrows from the other, a label is wrong. Keep one score of each "
+            "pair, or leave both labels blank.",
         ),
         _finding(
             "Near-duplicates",
-            _twins_grid([pair for pair in twins if pair not in disputed], items, works),
-            "A pair in two works may be split between training and test. Give both one work.",
+            _twins_grid(set(twins) - disputed, items, works),
+            "A pair in one work shares a fold. A pair in two may be split between training and "
+            "test, so give both the same work in the manifest.",
         ),
         _finding(
             "Tiny classes",
@@ -61,20 +64,21 @@ def audit(analyses: Sequence[Analysis], workspace: Workspace) -> list[Section]:
 def _finding(title: str, grid: Grid, advice: str) -> Section:
     if not grid.rows:
         return Section(title, [Text("None found.")])
-    return Section(title, [Text(f"{len(grid.rows):,} found. {advice}"), grid])
+    return Section(title, [Text(f"{len(grid.rows):,} found. {advice}"), first_rows(grid, _ROWS)])
 
 
-def _twins_grid(twins: Sequence[Twins], items: Sequence[Item], works: Sequence[str]) -> Grid:
+def _twins_grid(twins: Iterable[Twins], items: Sequence[Item], works: Sequence[str]) -> Grid:
+    """List the pairs, first those that folds could split."""
+    names = file_names([item.name for item in items])
     rows = [
         [
-            f"{items[a].name}\n{items[b].name}",
-            f"{items[a].truth}\n{items[b].truth}",
+            "\n".join(f"{names[row]} ({items[row].truth or 'no label'})" for row in (a, b)),
             f"{shared:.0%}",
             "one" if works[a] == works[b] else "two",
         ]
-        for a, b, shared in twins
+        for a, b, shared in sorted(twins, key=lambda t: (works[t[0]] == works[t[1]], -t.shared, t))
     ]
-    return Grid(["Scores", "Labels", "Shared", "Works"], rows)
+    return Grid(["Scores", "Shared", "Works"], rows)
 
 
 def _tiny_classes(labels: Sequence[str], works: Sequence[str]) -> Grid:

@@ -14,7 +14,7 @@ NEAR_DUPLICATE = 0.3
 """The share of phrases from which two scores count as one piece."""
 
 _SKETCH = 256  # phrases kept of each score
-_NEIGHBOURS = 8
+_NEIGHBOURS = 4
 _UNDERCOUNT = 4  # how far the links between neighbours may fall short of the phrases shared
 
 Sketch = NDArray[np.uint64]
@@ -55,7 +55,7 @@ def _phrases(line: NDArray[np.int64], onset: NDArray[Any], pitch: NDArray[np.int
     for step in range(length):
         hashes = (hashes + intervals[step : step + count]) * np.uint64(0x9E3779B97F4A7C15)
         hashes ^= hashes >> np.uint64(32)
-    return hashes[line[:count] == line[length:]]
+    return np.compress(line[:count] == line[length:], hashes)
 
 
 def near_duplicates(scores: Sequence[tuple[Sketch, Sketch]]) -> list[Twins]:

@@ -38,7 +38,7 @@ def read_manifest(path: Path, label_column: str | None, *, labelled: bool) -> li
         dict.fromkeys(label_columns, ()) | _HEADERS,
         ["path", label_columns] if labelled else ["path"],
     )
-    rows = [row for sheet in sheets for row in sheet.rows]
+    rows: list[Row] = [row for sheet in sheets for row in sheet.rows]
     if not rows:
         raise InputError(f"{path}: there are no scores under its header.")
     files = _rows_by_file(rows, path)

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import PureWindowsPath
 
+from mirplug import Grid
+
 
 def counted(count: int, noun: str = "score") -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
@@ -14,6 +16,14 @@ def file_names(paths: Sequence[str]) -> list[str]:
     names = [PureWindowsPath(path).name for path in paths]  # it splits at either kind of slash
     uses = Counter(names)
     return [name if uses[name] == 1 else path for name, path in zip(names, paths, strict=True)]
+
+
+def first_rows(grid: Grid, count: int) -> Grid:
+    """Cut a grid short, and say so."""
+    if len(grid.rows) <= count:
+        return grid
+    cut = f"These are the first {count:,} of {len(grid.rows):,}."
+    return Grid(grid.header, grid.rows[:count], f"{grid.caption} {cut}".strip())
 
 
 def percent(probability: float) -> str:
