@@ -190,9 +190,18 @@ class Model:
             recipe = Node.of(dict(content.pop("recipe")), str(description))
             del content["format"]
             content["classes"] = tuple(content["classes"])
-            return cls(recipe=build(recipe), **content)
+            return cls(recipe=_installed(recipe), **content)
         except (SafetensorError, OSError, ValueError, KeyError, TypeError, RecursionError) as error:
             raise InputError(f"{folder}: the model is damaged ({error}).") from None
 
     def __repr__(self) -> str:
         return f"<Model {self.recipe.name}: {', '.join(self.classes)}>"
+
+
+def _installed(recipe: Node) -> Recipe:
+    try:
+        return build(recipe)
+    except InputError as error:
+        raise InputError(
+            f"{error}\nIf the model was made with a plugin, install it or name it with --plugin."
+        ) from None

@@ -73,7 +73,7 @@ def cluster_workers(address: str) -> Iterator[Executor]:
     except ModuleNotFoundError:
         raise InputError('--cluster needs Dask. Run: pip install "mirplug[dask]"') from None
     try:
-        client = Client(address, timeout=10, set_as_default=False)
+        client = Client(address, set_as_default=False)
     except (OSError, ValueError):
         raise InputError(f"No Dask scheduler answers at {address}.") from None
     with client:

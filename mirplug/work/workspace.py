@@ -12,6 +12,8 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+import cloudpickle
+
 from mirplug.errors import InputError
 from mirplug.files.atomic import PARTIAL, staging
 from mirplug.report.terminal import console, printable
@@ -88,10 +90,13 @@ class Workspace:
         batches = [arguments[start : start + size] for start in range(0, len(arguments), size)]
         # Workers note their progress in the cache, the one place that a cluster shares too.
         with staging(self.cache.results / "progress") as notes:
-            futures = {
-                self._executor.submit(_run_batch, job, batch, _Note(notes / str(number))): number
-                for number, batch in enumerate(batches)
-            }
+            futures = {}
+            for number, batch in enumerate(batches):
+                # Pickled here, since Dask would send a single-file plugin's classes by name.
+                parcel = cloudpickle.dumps(
+                    partial(_run_batch, job, batch, _Note(notes / str(number)))
+                )
+                futures[self._executor.submit(_run_parcel, parcel)] = number
             waiting = set(futures)
             while waiting:
                 done, waiting = wait(waiting, timeout=0.5, return_when=FIRST_COMPLETED)
@@ -155,6 +160,10 @@ class _Note:
             return float(self._path.read_text())
         except (OSError, ValueError):
             return 0.0
+
+
+def _run_parcel(parcel: bytes) -> Any:
+    return cloudpickle.loads(parcel)()
 
 
 def _run_batch(

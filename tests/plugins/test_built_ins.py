@@ -1,6 +1,5 @@
 """Every built-in component passes the checks that outsiders run."""
 
-
 import pytest
 
 from mirplug.plugins.registry import registry

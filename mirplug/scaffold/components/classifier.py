@@ -18,7 +18,7 @@ class Example(Classifier):
             "classes": classes,  # a fold may lack some
             "class_count": training.class_count,
             "means": np.stack([values[training.labels == c].mean(axis=0) for c in classes]),
-            "spread": values.std(axis=0) + 1e-6,
+            "spread": np.where(values.std(axis=0) > 0, values.std(axis=0), np.inf),
         }
 
     def predict(self, state: State, samples: Samples) -> Prediction:
