@@ -44,7 +44,13 @@ def test_works_of_one_collection(first, second):
 
 @pytest.mark.parametrize(
     "records",
-    [{}, {"OTL": "Allegro", "OMV": "1"}, {"OTL": "Prelude in A", "OPS": "Op. 28", "ONM": "No. 7"}],
+    [
+        {},
+        {"OPR": "Untitled score"},
+        {"OPR": "371 Four-part Chorales"},
+        {"OTL": "Allegro", "OMV": "1"},
+        {"OTL": "Prelude in A", "OPS": "Op. 28", "ONM": "No. 7"},
+    ],
 )
 def test_records_that_name_no_parent(records):
     assert parent_work(records) is None
@@ -62,6 +68,14 @@ def test_a_plain_folder_groups_copies_and_movements(tmp_path, compose, analyses_
     compose(tmp_path / "B/2.krn", seed=5, OPR="Missa Mi mi")
     groups = Attribution().groups(analyses_of(tmp_path), workspace)
     assert groups == ["A/1.krn", "A/2.krn", "A/2.krn", "A/4.krn", "A/1.krn", "B/2.krn"]
+
+
+def test_a_parent_of_very_many_scores_is_a_collection(tmp_path, compose, analyses_of, workspace):
+    for seed in range(41):
+        compose(tmp_path / f"A/{seed}.krn", seed=seed, OPR="Odhecaton")
+    analyses = analyses_of(tmp_path)
+    assert len(set(Attribution().groups(analyses, workspace))) == 41
+    assert len(set(Attribution().groups(analyses[:5], workspace))) == 1
 
 
 def test_a_manifest_decides_where_it_names_works(tmp_path, compose, analyses_of, workspace):

@@ -7,14 +7,16 @@ from dataclasses import dataclass
 
 from mirplug_composer.attribution.names import name_key
 
-_MOVEMENT = re.compile(r"[\s,;:(-]*\b(\d+(st|nd|rd|th) )?(mvmt|mvt|mov|movement)\b.*", re.I)
+_MOVEMENT = re.compile(r"[\s,;:(-]*\b(\d+(st|nd|rd|th) )?(mvmn?t|mvt|mov|movement)\b.*", re.I)
 _MASS = re.compile(r"(missa|messe|mass)\b.", re.I)
 # "Symphony no. 99" and "Sonata in E minor" are whole works; a bare "Sinfonia" may be a movement.
 _WHOLE_WORK = re.compile(
     r"(sonat[ae]|s[iy][mn](ph|f)on(y|ie|ia)|concerto|quartett?o?|quintett?o?|suite|partita|cantata)"
-    r"\b.*(\d|\bin\b)",
+    r"\b.*(\d|\bin\b)|^op(us|\.) ?\d",
     re.I,
 )
+# What notation programs call a new score, and collections that count their pieces.
+_NO_WORK = re.compile(r"(untitled.*|title|score|music21 fragment|\d+ .*s\b.*)$", re.I)
 _NUMBER = re.compile(r"\bn[or]\.? ?(\d+)", re.I)
 # What a catalogue adds to a work's number for one of its parts: BWV 847b, BWV 153/1.
 _PART = re.compile(r"(?<=\d)([a-z]|/\w+)$")
@@ -36,6 +38,7 @@ def parent_work(records: Mapping[str, str]) -> Work | None:
     """
     parent, full_title, opus, number = (_record(records, k) for k in ("OPR", "OTL", "OPS", "ONM"))
     title = _MOVEMENT.sub("", full_title)
+    parent = "" if _NO_WORK.match(parent) else parent
     if _MASS.match(parent or title) or _WHOLE_WORK.search(parent):
         return _work(parent or title, parent or title)
     is_movement = bool(_record(records, "OMV")) or title != full_title

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mirplug import Outcome, Probabilities
-from mirplug_composer.attribution.works import work_of
+from mirplug_composer.attribution.works import works_of
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -37,18 +37,15 @@ def verdicts(outcome: Outcome) -> list[Verdict]:
 
     Works that are ascribed to a class come first, ranked by support, the unfamiliar ones last.
     """
+    analyses = [outcome.analyses[position] for position in outcome.index["item"]]
+    named, labels = works_of(analyses), [analysis.item.truth or "" for analysis in analyses]
     works: dict[tuple[object, ...], list[int]] = defaultdict(list)
-    titles, labels = [], []
-    for row, position in enumerate(outcome.index["item"]):
-        analysis = outcome.analyses[position]
-        work, label = work_of(analysis), analysis.item.truth or ""
-        works[work.key, label].append(row)
-        titles.append(work.title)
-        labels.append(label)
+    for row, work in enumerate(named):
+        works[work.key, labels[row]].append(row)
     flagged = unfamiliar_rows(outcome)
     judged = [
         Verdict(
-            work=titles[rows[0]],
+            work=named[rows[0]].title,
             rows=rows,
             label=labels[rows[0]],
             probabilities=ranked(outcome, pool(outcome.probabilities[rows])),

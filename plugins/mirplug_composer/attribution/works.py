@@ -1,17 +1,20 @@
 """Which scores are one work: by the manifest, by their records, or by their notes."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mirplug import Analysis, Item, Score, Workspace
+from mirplug import Analysis, Item, Workspace
 from mirplug_composer.attribution.likeness import Sketch, Twins, near_duplicates, sketches
 from mirplug_composer.attribution.names import name_key
 from mirplug_composer.attribution.parents import Work, parent_work
 from mirplug_composer.attribution.samples import score_of
+
+_MOST_MOVEMENTS = 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,23 +35,33 @@ def _profile(analysis: Analysis) -> Profile:
     score = score_of(analysis)
     # The record often ends in a date or a version, which would make each file's encoder unique.
     encoder = re.sub(r"[\s,(]*\d.*", "", score.records.get("ENC", ""), flags=re.S)
-    return Profile(_named_work(analysis.item, score), sketches(score), len(score.notes), encoder)
+    return Profile(
+        _named_work(analysis.item, score.records), sketches(score), len(score.notes), encoder
+    )
 
 
-def work_of(analysis: Analysis) -> Work:
+def works_of(analyses: Sequence[Analysis]) -> list[Work]:
     """Return the work that the manifest or else the file names. A lone score is its own."""
-    item = analysis.item
-    return Work(item.group, (item.group,)) if item.group else _named_work(item, score_of(analysis))
+    items = [analysis.item for analysis in analyses]
+    named = [_named_work(a.item, {} if a.item.group else score_of(a).records) for a in analyses]
+    return _without_collections(items, named)
 
 
-def _named_work(item: Item, score: Score) -> Work:
-    if item.group:
-        return Work(item.group, (item.group,))
-    if parent := parent_work(score.records):
+def _named_work(item: Item, records: Mapping[str, str]) -> Work:
+    if not item.group and (parent := parent_work(records)):
         # Many composers wrote a Missa L'homme armé.
-        composer = item.truth or score.records.get("COM") or score.records.get("COA", "")
+        composer = item.truth or records.get("COM") or records.get("COA", "")
         return Work(parent.title, (name_key(composer), *parent.key))
-    return Work(item.name, (item.name,))
+    return Work(title := item.group or item.name, (title,))
+
+
+def _without_collections(items: Sequence[Item], works: Sequence[Work]) -> list[Work]:
+    """Disbelieve records that make one work of too many scores: it could never be learnt from."""
+    sizes = Counter(work.key for work in works)
+    return [
+        work if sizes[work.key] <= _MOST_MOVEMENTS else _named_work(item, {})
+        for item, work in zip(items, works, strict=True)
+    ]
 
 
 def fold_groups(analyses: Sequence[Analysis], workspace: Workspace) -> list[str]:
@@ -65,12 +78,13 @@ def join_works(
 ) -> list[str]:
     """Name each group after its first score, or after that score's work in the manifest."""
     firsts: dict[tuple[str, ...], int] = {}
-    links = [(row, firsts.setdefault(profile.work.key, row)) for row, profile in enumerate(found)]
+    works = _without_collections(items, [profile.work for profile in found])
+    links = [(row, firsts.setdefault(work.key, row)) for row, work in enumerate(works)]
     links += [(a, b) for a, b, _ in twins if not (items[a].group and items[b].group)]
-    return [items[first].group or items[first].name for first in first_linked(links, len(items))]
+    return [items[first].group or items[first].name for first in _first_linked(links, len(items))]
 
 
-def first_linked(links: Sequence[tuple[int, int]], count: int) -> NDArray[np.int64]:
+def _first_linked(links: Sequence[tuple[int, int]], count: int) -> NDArray[np.int64]:
     """Return, for each of `count` things, the first that a chain of links joins it to."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
