@@ -55,17 +55,20 @@ def test_a_manifest_names_the_works_and_ranks_them_by_support(model, tmp_path, c
 
 def test_an_unfamiliar_score_is_given_no_odds(model, tmp_path, compose):
     outcome = model.predict([compose(tmp_path / "a.krn", seed=700)])
-    (sure,) = Attribution().summary(told(outcome, [[0.03, 0.97]], [0]))
-    assert "attributed to Stepper with probability 97%" in sure.parts[0].text
-    (unsure,) = Attribution().summary(told(outcome, [[0.03, 0.97]], [1]))
-    assert "attributed to nobody" in unsure.parts[0].text
-    assert "97%" not in repr(unsure)
+    sure, unsure = (told(outcome, [[0.03, 0.97]], [flag]) for flag in (0, 1))
+    task = Attribution()
+    assert "attributed to Stepper with probability 97%" in task.answer(sure)
+    assert task.summary(sure)[0].parts[0].rows == [["Stepper", "97%"], ["Leaper", "3%"]]
+    assert "attributed to nobody" in task.answer(unsure)
+    assert "97%" not in repr([task.answer(unsure), task.summary(unsure)])
 
 
 def test_a_table_of_scores_keeps_the_unfamiliar_apart(model, tmp_path, compose):
     outcome = model.predict([compose(tmp_path / f"{n}.krn", seed=700 + n) for n in range(2)])
-    (section,) = Attribution().summary(told(outcome, [[0.999, 0.001]] * 2, [0, 1]))
-    assert [row[1:] for row in section.parts[1].rows] == [
+    outcome = told(outcome, [[0.999, 0.001]] * 2, [0, 1])
+    assert "1 to Leaper, 1 to nobody" in Attribution().answer(outcome)
+    (section,) = Attribution().summary(outcome)
+    assert [row[1:] for row in section.parts[0].rows] == [
         ["Leaper", ">99%", "Stepper <1%"],
         ["unfamiliar", "", "nearest: Leaper"],
     ]
@@ -96,7 +99,7 @@ def test_metrics_against_known_values():
     )
 
 
-def test_a_run_names_unlabelled_scores_and_queried_ones_that_it_trained_on(trained, tmp_path):
+def test_a_run_names_queried_scores_whose_work_it_trained_on(trained, tmp_path):
     items = [analysis.item for analysis in trained.analyses]
     rows = [f"{item.path},{item.truth},{n // 2}," for n, item in enumerate(items)]
     rows[0] += "yes"
@@ -106,7 +109,6 @@ def test_a_run_names_unlabelled_scores_and_queried_ones_that_it_trained_on(train
     run = mirplug.run(
         "composer_best", data=tmp_path, out=tmp_path / "run", overrides=overrides, jobs=1
     )
-    unlabelled, given_away = Attribution().summary(run)[-1].parts
-    assert unlabelled.text.endswith(f"label (1 score): {items[2].path.name}.")
-    assert given_away.text.endswith(f"(1 score): {items[0].path.name}.")
+    assert Attribution().summary(run)[-1].parts[1].rows == [[items[0].path.name]]
+    assert set(run["path"]) == {str(item.path) for item in [items[1], *items[3:]]}
     assert (tmp_path / "run/queried/verdicts.csv").is_file()

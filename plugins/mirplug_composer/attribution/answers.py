@@ -17,17 +17,21 @@ from mirplug_composer.attribution.verdicts import Verdict, ranked, unfamiliar_ro
 _ROWS_IN_SUMMARY = 20
 _ROWS_IN_REPORT = 3000
 _NAMES_IN_OPENING = 3
+_LIKELIEST = 5
 _ANSWER = ["Attribution", "Probability", "Next"]
 
 
 def answer_summary(outcome: Outcome, works: Sequence[Verdict]) -> list[Section]:
-    """Give the answer in a sentence, then as much of the tables as suits a terminal."""
-    parts: list[Part] = [Text(_opening(outcome, works))]
+    """Give as much of the tables as suits a terminal."""
+    parts: list[Part] = []
     if works[1:]:
         parts.append(first_rows(_works_grid(outcome, works), _ROWS_IN_SUMMARY))
+    elif not works[0].unfamiliar:
+        odds = [[name, percent(p)] for name, p in works[0].probabilities.items() if p]
+        parts.append(Grid(["Likeliest", "Probability"], odds[:_LIKELIEST]))
     if 0 < len((movements := _movements_grid(outcome, works)).rows) <= _ROWS_IN_SUMMARY:
         parts.append(movements)
-    return [Section("Attribution", [*parts, Text(_caveats(outcome))])]
+    return [Section("Attribution", [*parts, Text(_caveats(outcome, works))])]
 
 
 def answer_tables(outcome: Outcome, works: Sequence[Verdict]) -> list[Section]:
@@ -41,7 +45,8 @@ def answer_tables(outcome: Outcome, works: Sequence[Verdict]) -> list[Section]:
     return [Section("Every attribution", sections)] if sections else []
 
 
-def _opening(outcome: Outcome, works: Sequence[Verdict]) -> str:
+def opening(outcome: Outcome, works: Sequence[Verdict]) -> str:
+    """Name the composer of one work, or count the works that each composer is given."""
     if len(works) == 1:
         (work,), (title,) = works, _titles(outcome, works)
         return answer_sentence(title, work.probabilities, unfamiliar=work.unfamiliar)
@@ -97,8 +102,10 @@ def _movements_grid(outcome: Outcome, works: Sequence[Verdict]) -> Grid:
     return Grid(["Movement", *_ANSWER], rows, caption)
 
 
-def _caveats(outcome: Outcome) -> str:
+def _caveats(outcome: Outcome, works: Sequence[Verdict]) -> str:
     candidates = len(outcome.candidates or outcome.classes)
+    if all(work.unfamiliar for work in works):
+        return "The composer may be one that the model has not met, or the genre may be new to it."
     caveat = f"The odds assume that the composer is one of {candidates} candidates."
     if "unfamiliar" in outcome.prediction.columns:
         return caveat

@@ -1,11 +1,11 @@
-"""What a cross-validation adds to the usual figures: whole works, cautions, the worst mistakes."""
+"""What a cross-validation adds to the usual figures: whole works, and the worst mistakes."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from mirplug import Grid, HeldOut, Outcome, Section, Text
-from mirplug_composer.attribution.phrasing import counted, file_names, percent
+from mirplug_composer.attribution.phrasing import counted, file_names, first_rows, percent
 from mirplug_composer.attribution.verdicts import Verdict, unfamiliar_rows
 
 _WORST = 15
@@ -29,27 +29,18 @@ def whole_works(outcome: Outcome, held_out: HeldOut, works: Sequence[Verdict]) -
     return [Section("Whole works", [Text(text)])]
 
 
-def cautions(outcome: Outcome) -> list[Section]:
-    """Name the scores that were left out, and the queried ones that training gave away."""
-    items = [analysis.item for analysis in outcome.analyses]
-    taught = {item.group for item in items if item.group and item.truth}
-    queried = [analysis.item for analysis in outcome.queried.analyses] if outcome.queried else []
-    findings = {
-        "Left out for want of a label": [item.name for item in items if not item.truth],
-        "Predicted, but part of a work that was trained on, so not judged on style alone": [
-            item.name for item in queried if item.group in taught
-        ],
-    }
-    texts = [
-        Text(f"{finding} ({counted(len(names))}): {_first_few(file_names(names))}.")
-        for finding, names in findings.items()
-        if names
-    ]
-    return [Section("Take care", texts)] if texts else []
-
-
-def _first_few(names: Sequence[str]) -> str:
-    return ", ".join([*names[:_NAMED], *(["..."] if names[_NAMED:] else [])])
+def given_away(outcome: Outcome) -> list[Section]:
+    """Name the queried scores that belong to a work in training."""
+    taught = {a.item.group for a in outcome.analyses if a.item.group and a.item.truth}
+    queried = outcome.queried.analyses if outcome.queried else []
+    if not (names := file_names([a.item.name for a in queried if a.item.group in taught])):
+        return []
+    text = (
+        "The model may recognise these queried scores rather than judge their style, since it "
+        "was trained on part of the same work."
+    )
+    grid = first_rows(Grid([""], [[name] for name in names]), _NAMED)
+    return [Section("Take care", [Text(text), grid])]
 
 
 def worst_mistakes(outcome: Outcome, held_out: HeldOut) -> Section:

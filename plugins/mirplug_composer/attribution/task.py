@@ -31,13 +31,13 @@ from mirplug import (
     precision_recall_f1,
     readable_suffixes,
 )
-from mirplug_composer.attribution.answers import answer_summary, answer_tables
+from mirplug_composer.attribution.answers import answer_summary, answer_tables, opening
 from mirplug_composer.attribution.audit import audit
 from mirplug_composer.attribution.evidence_report import evidence_section
 from mirplug_composer.attribution.exports import write_evidence, write_verdicts
 from mirplug_composer.attribution.findings import explanations_of, verdicts_of
 from mirplug_composer.attribution.folders import read_folder, scores_below
-from mirplug_composer.attribution.held_out import cautions, whole_works, worst_mistakes
+from mirplug_composer.attribution.held_out import given_away, whole_works, worst_mistakes
 from mirplug_composer.attribution.manifests import SUFFIXES, manifest_of, read_manifest
 from mirplug_composer.attribution.samples import sample_of
 from mirplug_composer.attribution.works import fold_groups
@@ -123,9 +123,12 @@ class Attribution(Task):
     def baseline(self, truth: NDArray[np.int64], class_count: int) -> Probabilities:
         return np.tile(np.bincount(truth, minlength=class_count) / len(truth), (len(truth), 1))
 
+    def answer(self, outcome: Outcome) -> str:
+        return opening(outcome, verdicts_of(outcome))
+
     def summary(self, outcome: Outcome) -> list[Section]:
-        if outcome.held_out:
-            return whole_works(outcome, outcome.held_out, verdicts_of(outcome)) + cautions(outcome)
+        if held_out := outcome.held_out:
+            return whole_works(outcome, held_out, verdicts_of(outcome)) + given_away(outcome)
         return answer_summary(outcome, verdicts_of(outcome))
 
     def report(self, outcome: Outcome) -> list[Section]:

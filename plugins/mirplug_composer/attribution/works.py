@@ -35,9 +35,8 @@ def _profile(analysis: Analysis) -> Profile:
     score = score_of(analysis)
     # The record often ends in a date or a version, which would make each file's encoder unique.
     encoder = re.sub(r"[\s,(]*\d.*", "", score.records.get("ENC", ""), flags=re.S)
-    return Profile(
-        _named_work(analysis.item, score.records), sketches(score), len(score.notes), encoder
-    )
+    work = _named_work(analysis.item, score.records)
+    return Profile(work, sketches(score), len(score.notes), encoder)
 
 
 def works_of(analyses: Sequence[Analysis]) -> list[Work]:
