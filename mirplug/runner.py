@@ -115,7 +115,7 @@ def _conclude(
         index={name: column[rows] for name, column in found.index.items()},
         identity={name: column[rows] for name, column in found.identity.items()},
         prediction=Prediction.join(parts, len(model.classes)).take(order),
-        notices=[*filter(None, [model.notice]), *found.notices],
+        notices=[*filter(None, [model.notice]), *found.notices, *_unlabelled(experiment)],
         queried=model.outcome_of(query) if query.items else None,
     )
     groups = experiment.groups[experiment.items]
@@ -139,6 +139,13 @@ def _conclude(
         },
     }
     return outcome
+
+
+def _unlabelled(experiment: Experiment) -> list[str]:
+    analyses, used = experiment.survey.analyses, experiment.items[experiment.labels >= 0]
+    names = [analyses[i].item.name for i in np.setdiff1d(np.arange(len(analyses)), used)]
+    more = f" and {len(names) - 5} more" if len(names) > 5 else ""
+    return [f"Left out for want of labels: {', '.join(names[:5])}{more}."] if names else []
 
 
 def _versions() -> dict[str, str]:

@@ -107,6 +107,10 @@ class Task(Component):
     def baseline(self, truth: NDArray[np.int64], class_count: int) -> Probabilities:
         """Return the trivial answer for every sample."""
 
+    def answer(self, outcome: Outcome) -> str:
+        """Put the predictions for new inputs into one sentence."""
+        return f"Predictions for {len(outcome):,} {self.wording.samples}."
+
     def summary(self, outcome: Outcome) -> list[Section]:
         """Return short text and grids, for the terminal and the top of the report."""
         return []

@@ -13,10 +13,8 @@ _GROUPS_FOR_INTERVALS = 10
 
 def answer(outcome: Outcome) -> str:
     """Return the result in a sentence."""
-    metrics, wording = outcome.metrics, outcome.model.recipe.task.wording
-    if not metrics:
-        return f"Predictions of the model {outcome.model.recipe.name}."
-    return run_answer(metrics, wording)
+    task = outcome.model.recipe.task
+    return run_answer(outcome.metrics, task.wording) if outcome.metrics else task.answer(outcome)
 
 
 def run_answer(metrics: Mapping[str, Any], wording: Wording) -> str:
@@ -60,6 +58,7 @@ def overview(outcome: Outcome) -> list[Section]:
     if outcome.held_out or not outcome.metrics:
         sections += recipe.task.summary(outcome)
     if outcome.queried:
+        sections.append(Section("Predicted rows", [Text(answer(outcome.queried))]))
         sections += recipe.task.summary(outcome.queried)
     notices = list(outcome.notices)
     if recipe.evaluation.shuffle_labels:

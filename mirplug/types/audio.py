@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,8 +29,10 @@ class Audio:
         return len(self.samples) // HOP + 1
 
     def windows(self, length: int = WINDOW) -> NDArray[np.float32]:
-        """Return a view of `length` samples around each frame, zero beyond the ends."""
-        padded = np.pad(self.samples, (length // 2, length - length // 2))
+        """Return a view of `length` samples around each frame. The end samples are held."""
+        # Zeros beyond the ends would turn a DC offset into a click.
+        mode: Literal["edge", "constant"] = "edge" if len(self.samples) else "constant"
+        padded = np.pad(self.samples, (length // 2, length - length // 2), mode)
         return np.lib.stride_tricks.sliding_window_view(padded, length)[::HOP]
 
     @cached_property
@@ -39,10 +42,11 @@ class Audio:
 
         taper = np.hanning(WINDOW + 1)[:-1].astype(np.float32)
         windows = self.windows()
-        magnitudes = np.empty((self.frames, WINDOW // 2 + 1), np.float32)
+        magnitudes = np.zeros((self.frames, WINDOW // 2 + 1), np.float32)
         for start in range(0, self.frames, 64):  # a batch that stays in the processor's cache
             batch = slice(start, start + 64)
-            np.abs(rfft(windows[batch] * taper), out=magnitudes[batch])
+            if self.samples[max(start * HOP - WINDOW, 0) : batch.stop * HOP + WINDOW].any():
+                np.abs(rfft(windows[batch] * taper), out=magnitudes[batch])
         return magnitudes
 
 
