@@ -20,6 +20,12 @@ ENTRIES = [
         ("pitch", "The fundamental, while the voice sounds", "pitch:Pitch"),
         ("spectral_flux", "Onset strength from rising partials", "onsets:SpectralFlux"),
         ("onsets", "Peaks of onset strength, less the latency", "onsets:Onsets"),
+        (
+            "note_network",
+            "Odds of pitches and onsets, by a small network",
+            "transcription:NoteNetwork",
+        ),
+        ("notes", "Pitches, onsets and rests from those odds", "transcription:Notes"),
         ("vibrato", "Cents from each note's own pitch", "vibrato:Vibrato"),
     ]
 ]

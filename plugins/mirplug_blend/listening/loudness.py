@@ -10,25 +10,23 @@ from numpy.typing import NDArray
 from mirplug import HOP, Featurizer, Voice
 from mirplug_blend.listening.frames import Floats, around, frames_in, running_max, share
 
-TONAL = 0.35  # white, pink and brown noise stay below this tonality
+TONAL = 0.2  # between the tonality of brown noise (0.1) and that of the lowest notes (0.3)
+FAINT = 0.02  # of the loudest frame
 
 
 @dataclass(frozen=True, kw_only=True)
 class Rms(Featurizer):
-    """Root mean square of the 46 ms around each frame, with any DC offset removed."""
+    """Root mean square of the 46 ms around each frame, less DC offset and rumble below 40 Hz."""
 
     requires: ClassVar = ("audio",)
     provides: ClassVar = ("rms",)
 
     def __call__(self, voice: Voice) -> dict[str, Any]:
         hops = voice.audio.windows(HOP)
-        means = hops.mean(axis=1)
-        centred = hops - means[:, None]
-        within = np.einsum("ij,ij->i", centred, centred) / HOP
+        hops = hops - hops[:, :1]  # so that a constant is exactly nothing
+        power = np.einsum("ij,ij->i", hops, hops) / HOP - (np.einsum("ij->i", hops) / HOP) ** 2
         weights = np.array([1, 2, 2, 2, 1], np.float32) / 8
-        between = around(means, 2, 2)
-        between = between - (between @ weights)[:, None]
-        return {"rms": np.sqrt((around(within, 2, 2) + between**2) @ weights)}
+        return {"rms": np.sqrt(around(power.clip(min=0), 2, 2) @ weights)}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,10 +63,15 @@ class Sounding(Featurizer):
 
 
 def above_noise(amplitude: Floats, tonality: Floats, range_db: float) -> NDArray[np.bool_]:
-    """Mark frames that are tonal, or that stand out of the voice's quietest, as a drum does."""
-    if not amplitude.any():
-        return np.zeros(len(amplitude), bool)
-    floor = np.percentile(amplitude[amplitude > 0], 10)
-    tonal = around(tonality, 4, 4).mean(axis=1) > TONAL
-    heard: NDArray[np.bool_] = tonal | (amplitude > 4 * floor)
-    return heard & (amplitude > 10 ** (-range_db / 20))
+    """Mark the frames that are within range of the loudest and stand out of any noise floor."""
+    heard = amplitude > 10 ** (-range_db / 20)
+    if not heard.any():
+        return heard
+    # The quietest frames are a floor if they are steady, and either noisy or as faint as hum.
+    # Zeros at the end may be padding, so they do not show that there is none.
+    lowest, floor = np.percentile(np.trim_zeros(amplitude, "b"), [3, 10])
+    if floor < 1.3 * lowest:
+        noisy = np.median(tonality[(amplitude > 0) & (amplitude <= floor)]) < TONAL
+        if noisy or floor < FAINT:
+            heard &= amplitude > 3 * floor
+    return heard

@@ -22,12 +22,13 @@ class SpectralFlux(Featurizer):
     provides: ClassVar = ("onset_strength",)
 
     def __call__(self, voice: Voice) -> dict[str, Any]:
-        spectra = semitone_spectra(voice.audio.spectrogram)
-        earlier = np.pad(spectra, ((LAG, 0), (0, 0)))[:-LAG]
-        earlier = np.maximum(np.maximum(earlier[:, :-2], earlier[:, 2:]), earlier[:, 1:-1])
-        peak = local_peak(spectra.max(axis=1))
-        rise = compressed(spectra[:, 1:-1], peak, 40) - compressed(earlier, peak, 40)
-        return {"onset_strength": np.maximum(rise, 0).mean(axis=1)}
+        bands = semitone_spectra(voice.audio.spectrogram)
+        spectra = compressed(bands, local_peak(bands.max(axis=1)), 40)
+        earlier = np.pad(spectra, ((LAG, 0), (2, 2)))[:-LAG]
+        for _ in range(2):  # two thirds of a semitone each way
+            earlier = np.maximum(np.maximum(earlier[:, :-2], earlier[:, 2:]), earlier[:, 1:-1])
+        spectra -= earlier
+        return {"onset_strength": np.maximum(spectra, 0, out=spectra).mean(axis=1)}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,7 +44,7 @@ class Onsets(Featurizer):
     def __call__(self, voice: Voice) -> dict[str, Any]:
         strength = voice["onset_strength"]
         onsets = np.zeros(len(strength), np.float32)
-        speaks = around(voice["sounding"], 0, frames_in(0.08))[:, frames_in(0.04) :]
+        speaks = around(np.r_[voice["sounding"], False], 0, frames_in(0.08))[:, frames_in(0.04) :]
         at = np.flatnonzero(peaks(strength, frames_in(0.035)))
         at = at[speaks[at].all(axis=1)]
         if len(at):

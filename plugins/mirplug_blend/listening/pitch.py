@@ -9,7 +9,10 @@ from annotated_types import Ge, Gt, Le, Lt
 
 from mirplug import HOP, RATE, WINDOW, Featurizer, Voice
 from mirplug_blend.listening.frames import Floats, around, parabola_offset, share, to_midi
-from mirplug_blend.listening.spectrum import FIRST_BIN
+from mirplug_blend.listening.spectrum import FIRST_BIN, FREQUENCIES
+
+# No rumble, and little of the treble, whose crests are too narrow for whole lags to find.
+EMPHASIS = (FREQUENCIES[FIRST_BIN] <= FREQUENCIES) / (1 + (FREQUENCIES / 3500) ** 4)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,6 +26,7 @@ class PeriodFinder(Featurizer):
 
     requires: ClassVar = ("audio",)
     provides: ClassVar = ("fundamental",)
+    gaps: ClassVar = ("fundamental",)
 
     def __post_init__(self) -> None:
         if self.highest_hz < 2 * self.lowest_hz:
@@ -53,8 +57,7 @@ class Yin(PeriodFinder):
         from scipy.fft import irfft
 
         shortest, longest = int(RATE / self.highest_hz), int(RATE / self.lowest_hz)
-        spectra[:, :FIRST_BIN] = 0
-        correlation = irfft(spectra)[:, : longest + 2]
+        correlation = irfft(spectra * EMPHASIS)[:, : longest + 2]
         likeness = share(correlation, correlation[:, :1]) * _untaper()[: longest + 2]
         # The slope down from lag 0 is no period, which is what YIN's cumulative mean is for.
         left, middle, right = (likeness[:, shortest + i : longest + 1 + i] for i in (-1, 0, 1))

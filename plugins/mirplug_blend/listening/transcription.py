@@ -1,0 +1,111 @@
+"""Pitches, onsets and rests from the note network."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any, ClassVar
+
+import numpy as np
+from annotated_types import Ge, Gt, Le, Lt
+
+from mirplug import Featurizer, Voice
+from mirplug_blend.listening import network
+from mirplug_blend.listening.frames import Floats, around, frames_in, peaks, running_max, share
+from mirplug_blend.listening.loudness import above_noise
+from mirplug_blend.listening.network import HARMONICS, PITCHES, SLOTS, STEP, Cells
+from mirplug_blend.listening.partials import harmonic_numbers
+
+WEIGHTS = Path(__file__).with_name("note_network.safetensors")
+ONSET_MASS = 3.26  # the sum of the bell that stands for one certain onset in training
+
+
+@dataclass(frozen=True, kw_only=True)
+class NoteNetwork(Featurizer):
+    """A small network's odds that notes are held or start, allowing for slow attacks and halls.
+
+    It knows C1 to G7, and was trained on synthetic recordings of random notes.
+    """
+
+    pitches: Annotated[int, Ge(1), Le(SLOTS)] = 3
+    """Most pitches kept in a frame."""
+
+    requires: ClassVar = ("audio",)
+    provides: ClassVar = ("note_numbers", "note_salience", "note_presence", "onset_strength")
+
+    def __call__(self, voice: Voice) -> dict[str, Any]:
+        weights, frames = _weights(), voice.audio.frames
+        spectra = network.network_input(voice.audio.spectrogram)
+        glances = np.ascontiguousarray(network.glances(spectra))
+        odds = [
+            network.first_stage(weights, glances[:, at : at + 64][HARMONICS])
+            for at in range(0, glances.shape[1], 64)
+        ]
+        cells = Cells.of(spectra, network.candidates(np.hstack(odds)))
+        pitches, whole = network.second_stage(weights, cells, network.Arithmetic())
+
+        held = _probability(pitches[:, :STEP])
+        held[0] = 0
+        salience = held[cells.slots].transpose(0, 2, 1).reshape(-1, SLOTS)[:frames]
+        frame, best = np.arange(frames)[:, None], np.argsort(-salience)[:, : self.pitches]
+        return {
+            "note_numbers": PITCHES[cells.pitch[cells.slots[frame // STEP, best]]].astype(np.uint8),
+            "note_salience": salience[frame, best],
+            "note_presence": _probability(whole[:, :STEP]).ravel()[:frames],
+            "onset_strength": _probability(whole[:, STEP:]).ravel()[:frames],
+        }
+
+
+@cache
+def _weights() -> dict[str, Floats]:
+    from safetensors.numpy import load_file
+
+    return {name: weight.astype(np.float32) for name, weight in load_file(WEIGHTS).items()}
+
+
+def _probability(odds: Floats) -> Floats:
+    return 0.5 + 0.5 * np.tanh(odds / 2)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Notes(Featurizer):
+    """Decides on the note network's odds, and tunes each pitch to the partials that it explains."""
+
+    onset_threshold: Annotated[float, Gt(0), Lt(1)] = 0.35
+    """Least probability of an onset."""
+    pitch_threshold: Annotated[float, Gt(0), Lt(1)] = 0.45
+    """Least probability of any pitch after a frame's first."""
+    range_db: Annotated[float, Gt(0)] = 55.0
+    """How far below the voice's loudest frame a note may lie, in dB."""
+
+    requires: ClassVar = (*NoteNetwork.provides, "amplitude", "tonality", "partials")
+    provides: ClassVar = ("pitch", "onsets", "sounding")
+
+    def __call__(self, voice: Voice) -> dict[str, Any]:
+        heard = above_noise(voice["amplitude"], voice["tonality"], self.range_db)
+        # A slow attack is still inaudible when its note starts.
+        heard = running_max(heard.astype(np.float32), frames_in(0.1), frames_in(0.15)) > 0
+        sounding = heard & (voice["note_presence"] > 0.5)
+
+        # Doubt about an onset's time spreads its bell out, but leaves its sum.
+        nearby = around(voice["onset_strength"], 3, 3)
+        probability = (nearby @ np.full(7, 1 / ONSET_MASS, np.float32)).clip(max=1)
+        starts = peaks(nearby[:, 2:-2] @ np.array([1, 2, 1], np.float32), 3)
+        starts &= heard & (probability > self.onset_threshold)
+
+        held = voice["note_salience"] > self.pitch_threshold
+        held[:, 0] = voice["note_salience"][:, 0] > 0.05
+        frame, column = np.nonzero(held & sounding[:, None])
+        pitch = np.full(held.shape, np.nan, np.float32)
+        pitch[frame, column] = _tuned(
+            voice["note_numbers"][frame, column], voice["partials"][frame]
+        )
+        return {"pitch": pitch, "onsets": probability * starts, "sounding": sounding}
+
+
+def _tuned(numbers: Floats, partials: Floats) -> Floats:
+    """Move each MIDI number by the mean error of the partials that lie near its low harmonics."""
+    numbers = numbers.astype(np.float32)
+    ratio, harmonic = harmonic_numbers(partials[..., 0], numbers)
+    error = 12 * np.log2(np.maximum(ratio / harmonic, 0.5))
+    weight = partials[..., 1] ** 2 * ((np.abs(error) < 0.8) & (harmonic <= 10))
+    return numbers + share(np.einsum("ij,ij->i", weight, error), np.einsum("ij->i", weight))
