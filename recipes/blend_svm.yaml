@@ -2,9 +2,7 @@
 task: blend
 dataset: synthetic_orchestra
 segmenter: click
-featurizers:
-  [rms, spectral_shape, partials, yin, spectral_flux, amplitude, sounding, pitch, onsets,
-   harmonicity, vibrato]
+featurizers: [rms, spectral_shape, partials, note_network, amplitude, notes, harmonicity, vibrato]
 pair_functions:
   - tonal_histogram
   - parallel_motion
