@@ -108,6 +108,8 @@ class Model:
             )
         if not (items := [item for path in inputs for item in self.recipe.task.inputs(path)]):
             raise InputError(f"There is nothing to predict in {', '.join(inputs) or 'no input'}.")
+        if cluster:  # whose workers have their own working folders
+            items = [replace(item, path=item.path.absolute()) for item in items]
         recipe = replace(self.recipe, skip_unreadable=skip_unreadable)
         with Workspace(jobs=jobs, cluster=cluster, quiet=quiet) as workspace:
             outcome = self.outcome_of(survey(recipe, items, workspace, labelled=False))

@@ -30,6 +30,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         return _fail(f"{place}{error.strerror}." if error.strerror else str(error), 2)
+    except MemoryError:
+        return _fail("out of memory. Finished work is kept: try again with fewer --jobs.", 1)
     except KeyboardInterrupt:
         return _fail("interrupted. Finished work is kept: run the command again to go on.", 130)
     return 0
