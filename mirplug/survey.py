@@ -1,6 +1,8 @@
 """The first stage of every command: analyse all items, and list every one that fails."""
 
+import operator
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -11,6 +13,7 @@ from numpy.typing import NDArray
 
 from mirplug.analysis.item import Analysis
 from mirplug.errors import ComponentError, InputError
+from mirplug.files.folders import entries
 from mirplug.files.sheets import column_key
 from mirplug.interfaces.task import Columns
 from mirplug.recipe.recipe import Recipe
@@ -21,6 +24,7 @@ from mirplug.work.workspace import Workspace
 Result = TypeVar("Result")
 
 _NOTICES_SHOWN = 30
+_LONG_EXCERPT_BYTES = 100_000_000
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -84,6 +88,7 @@ def survey(
 ) -> Survey:
     """Analyse items. Unless the recipe skips them, any that fail stop it with one list."""
     analyses = [Analysis(recipe.plan, item, workspace.cache) for item in items]
+    _share_out_voices(analyses, workspace)
     results = workspace.map(
         partial(_attempt, partial(_survey_item, labelled)), analyses, "Analysing"
     )
@@ -148,6 +153,24 @@ def readable(analyses: list[Analysis], workspace: Workspace) -> tuple[list[Analy
     results = workspace.map(partial(_attempt, _open), analyses, "Reading")
     usable = [analysis for analysis, fault in zip(analyses, results, strict=True) if not fault]
     return usable, [fault for fault in results if fault]
+
+
+def _share_out_voices(analyses: list[Analysis], workspace: Workspace) -> None:
+    """Give each voice of a long excerpt a job of its own. Any fault shows again in the survey."""
+    jobs = []
+    for analysis in analyses:
+        with suppress(InputError, OSError):
+            files = entries(analysis.item.path) if analysis.item.path.is_dir() else []
+            if sum(file.stat().st_size for file in files) > _LONG_EXCERPT_BYTES:
+                jobs += [
+                    partial(_attempt, partial(_analyse_voice, position), analysis)
+                    for position in range(len(analysis.names))
+                ]
+    workspace.map(operator.call, jobs, "Analysing long voices")
+
+
+def _analyse_voice(position: int, analysis: Analysis) -> None:
+    analysis.voice(position, analysis.needed)
 
 
 def _open(analysis: Analysis) -> None:

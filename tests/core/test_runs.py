@@ -193,3 +193,12 @@ def test_inspect(desk):
 def test_bad_commands_get_one_short_message(desk, command):
     status, said, errors = desk.mirplug(*command.split())
     assert (status, said, errors.count("\n")) == (2, "", 1)
+
+
+def test_a_long_excerpt_analysed_voice_by_voice_gives_the_same_result(desk, monkeypatch):
+    data = write_excerpts(Path("excerpts"))
+    model = desk.run("blend_svm", data=data, overrides={"evaluation.folds": 0}).model
+    whole = list(model.predict(data / "first"))
+    monkeypatch.setenv("MIRPLUG_CACHE", "other-cache")
+    monkeypatch.setattr("mirplug.survey._LONG_EXCERPT_BYTES", 0)
+    assert list(model.predict(data / "first", jobs=2)) == whole
