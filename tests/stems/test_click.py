@@ -93,6 +93,14 @@ def test_two_pitches_in_turn_from_the_lower_are_ambiguous(tmp_path):
     assert_measures(segment(tmp_path, NOTES), BARLINES)
 
 
+@pytest.mark.parametrize("odd", [0, 3, 6])
+def test_one_quiet_downbeat_is_no_weak_beat(tmp_path, odd):
+    write(tmp_path, "click.wav", clicks(EVEN, 15, levels=np.where(np.arange(7) == odd, 0.4, 0.8)))
+    assert_measures(segment(tmp_path, EVEN[:-1], (1, 6)), EVEN)
+    with pytest.raises(InputError, match="no pattern of accents"):
+        segment(tmp_path, EVEN[:-1])
+
+
 def test_clicks_of_random_level_are_downbeats_only_if_the_count_agrees(tmp_path):
     times = np.arange(17) * 0.8
     levels = np.random.default_rng(0).uniform(0.4, 0.9, len(times))
@@ -211,6 +219,7 @@ def test_contradictions_and_doubts_get_a_message(tmp_path, notes, span, message)
     [
         ([], (None, None), "no click can be heard"),
         (EVEN[:3], (None, None), "last downbeat is at 4.50 s, but notes start until 10.5"),
+        (beats(EVEN, 4)[0], (None, None), "quick and all alike, so they may be beats"),
         (EVEN[3:], (None, None), "more than a measure before"),
         (beats(EVEN, 4)[0], (1, 6), "marks 24 measures.* are 6.*every beat alike"),
     ],

@@ -90,6 +90,16 @@ def test_a_doubling_is_no_mix(tmp_path, doubling):
     assert_left_out(tmp_path, voices=[*LINES, "Violin 2"])
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_synthesizers_locked_to_one_line_are_no_mix(tmp_path, seed):
+    rng = np.random.default_rng(seed)
+    phase = 2 * np.pi * np.cumsum(np.repeat([131, 147, 165, 196], RATE)) / RATE
+    for name in LINES:
+        partials = np.arange(1, 5) * 2 ** rng.integers(1 + seed % 3)
+        write(tmp_path, f"{name}.wav", np.sin(np.outer(phase, partials)) @ rng.uniform(0, 0.2, 4))
+    assert_left_out(tmp_path)
+
+
 @pytest.mark.parametrize("shared", [0.5, 0.9, 1])
 def test_a_tutti_in_unison_is_no_mix(tmp_path, shared):
     end = round(shared * 4 * RATE)

@@ -5,6 +5,7 @@ import openpyxl
 import pytest
 
 from mirplug import Item, Workspace, read, read_sheets
+from mirplug.testing import check
 from mirplug_blend.datasets.orchestration import orchestrate
 from mirplug_blend.datasets.passage import passage_of
 from mirplug_blend.datasets.rendering import installed_with
@@ -45,6 +46,10 @@ def test_it_is_a_data_folder_as_a_user_would_bring_it(tmp_path, monkeypatch):
             assert span[0] <= start <= end <= span[1]
             assert 1 <= rating <= 5
             assert all(stems.voices[voice].read().std() > 0.001 for voice in voices.split(","))
+
+
+def test_it_conforms():
+    check(SyntheticOrchestra(excerpts=1, measures=2))
 
 
 def test_the_seed_alone_decides(tmp_path, monkeypatch):

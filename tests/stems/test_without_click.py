@@ -26,6 +26,7 @@ LISTS = {
     "Sonic Visualiser": '0.5,"New Point"\n2.25,"New Point"\n4.0,"New Point"\n6.125,"New Point"\n',
     "measure.beat": "0.5,1.1\n1.4,1.2\n2.25,2.1\n3.1,2.2\n4.0,3.1\n5,3.2\n6.125,4.1\n",
     "beat numbers": "0.5\t1\n1.4\t2\n2.25\t1\n3.1\t2\n4.0\t1\n5\t2\n6.125\t1\n",
+    "title and no header": "Times of downbeats\n0.5\n2.25\n4\n6.125\n",
     "metres": "time,beats\n0.5,2\n2.25,3\n4,1\n6.125,4\n",
 }
 
@@ -51,6 +52,10 @@ def test_names_of_a_list(tmp_path, name):
     [
         ("", "holds no times"),
         ("0.5\n4\n2.25\n", "line 3: 2.25 s does not come after 4 s"),
+        ("measure\n1\n2\n3\n", "holds no times"),
+        ("measure,time\n1,\n2,2.25\n3,4\n", 'line 2: "1 " gives no time'),
+        ("#N/A\t0.5\n2.25\t2.25\n4\t4\n", 'line 1: "#N/A 0.5" gives no time'),
+        ("NaN\n2.25\n4\n", 'line 1: "NaN" gives no time'),
         ("0.5\nsoon\n4\n", 'line 2: "soon" gives no time'),
         ("-0.5\n2\n4\n", "line 1: -0.5 s is outside the stems"),
         ("500\n2250\n", "line 1: 500 s is outside the stems, which last 7.00 s"),

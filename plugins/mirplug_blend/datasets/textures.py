@@ -16,7 +16,7 @@ _ROW = re.compile(r"\[(?P<first>\d+)(?:-(?P<last>\d+))?\]\s*<(?P<seats>[^>]*)>(?
 def read_layers(path: Path) -> dict[int, list[Group]]:
     """Return the layers of each annotated measure, with the relation within each."""
     instruments: list[str] = []
-    layers = defaultdict(list)
+    layers: dict[int, list[Group]] = defaultdict(list)
     for line in read_text(path).splitlines():
         text = line.partition("#")[0].strip()
         if text.startswith("InstList:"):  # InstList: Wood:Fl.Ob|Brass:Hrn

@@ -12,6 +12,7 @@ from mirplug_blend.stems.pulses import Pulses
 _DECIBELS = 0.8  # the least difference between two kinds of pulse
 _SEMITONES = 0.5
 _MOST_KINDS = 4  # count-in, downbeat, beat and subdivision
+_QUICKEST_MEASURE = 0.51  # seconds; only a presto has shorter ones
 _NO_PATTERN = "its clicks vary, but fall into no pattern of accents"
 _REMEDY = "List the times of the downbeats in a file named downbeats.txt beside it."
 
@@ -26,18 +27,17 @@ def grid_of_click(pulses: Pulses, file: Path) -> Grid:
     kinds = _clusters(levels, _DECIBELS) * _MOST_KINDS + _clusters(pitches, semitones)
     first = _count_in(kinds)
     if len(set(kinds[first:])) == 1:
-        uneven = np.ptp(levels[first:]) > 3 or np.ptp(pitches[first:]) > 3 * semitones
-        return Grid(
-            file=file,
-            downbeats=times[first:],
-            weak_beats=times[:first],
-            doubt=_NO_PATTERN if uneven else "",
-        )
+        doubt = ""
+        if np.ptp(levels[first:]) > 3 or np.ptp(pitches[first:]) > 3 * semitones:
+            doubt = _NO_PATTERN
+        elif len(times) > first + 1 and np.median(np.diff(times[first:])) < _QUICKEST_MEASURE:
+            doubt = "its clicks are quick and all alike"
+        return Grid(file=file, downbeats=times[first:], weak_beats=times[:first], doubt=doubt)
 
     times = times[whole]
     accent = _accent(kinds[first:], times[first:], levels[first:], pitches[first:], file)
     strong = kinds == accent
-    if not _is_metrical(strong):
+    if not _is_metrical(strong, times):
         return Grid(file=file, downbeats=pulses.times, doubt=_NO_PATTERN)
     return Grid(file=file, downbeats=times[strong], weak_beats=times[~strong])
 
@@ -91,10 +91,13 @@ def _accent(
     return highest
 
 
-def _is_metrical(strong: NDArray[np.bool_]) -> bool:
+def _is_metrical(strong: NDArray[np.bool_], times: NDArray[np.float64]) -> bool:
     """Whether accents part the pulses into measures, or the weak ones only count in."""
     beats = np.diff(np.flatnonzero(strong))
     if not len(beats):
         return False
-    counted_in = np.all(np.diff(np.minimum(beats, 2)) <= 0) and np.count_nonzero(beats > 1) <= 2
-    return bool(counted_in or np.mean(beats == 1) <= 0.2)
+    gaps = np.diff(times)
+    bare = strong[:-1] & strong[1:]
+    # Unlike a count-in, a downbeat that is merely quiet lies a whole measure from the others.
+    counted_in = bare.any() and gaps[~bare].max() < 0.7 * np.median(gaps[bare])
+    return bool((counted_in and bare[bare.argmax() :].all()) or np.mean(beats == 1) <= 0.2)

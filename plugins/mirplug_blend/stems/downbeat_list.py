@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections import Counter
 from pathlib import Path
 
@@ -12,8 +13,11 @@ from mirplug import InputError, read_text, refuse_oversize
 from mirplug_blend.stems.grid import Grid
 
 _TIME = re.compile(r"(?:(?:(\d+):)?(\d+):)?(-?\d+(?:[.,]\d*)?(?:e[-+]?\d+)?|[.,]\d+)\s*s?", re.I)
-_TIME_HEADER = re.compile(r"time|sec|start|onset|downbeat|\(s\)", re.I)
+_TIME_HEADER = re.compile(r"time(?!.?sig)|\bsec(ond)?s?\b|start|onset|\(s\)", re.I)
+_LOST_TIME = re.compile(r"nan|-?inf(inity)?|n/?a|#[a-z/0]+[!?]?|.*\d[.,]\d+", re.I)
 _MEASURE_AND_BEAT = re.compile(r"(\d+)[.:|](\d\d?)")
+# Audacity opens a label's frequency range with a backslash. #N/A and the like are lost values.
+_COMMENT = re.compile(r"\s*(\\|#(?!N/A|[A-Z/0]+[!?]))")
 _DECIMAL_COMMA = re.compile(r"\d+(,\d+)?")
 
 Row = tuple[int, list[str]]
@@ -23,8 +27,7 @@ Row = tuple[int, list[str]]
 def grid_of_list(file: Path, end: float) -> Grid:
     """Read times in seconds, for a recording that lasts until `end`."""
     refuse_oversize(file, megabytes=1)
-    header, rows = _table(file)
-    column = _time_column(header, rows)
+    rows, column = _table(file)
     times = np.array([_time(file, row, column) for row in rows])
     for (line, _), time, before in zip(rows, times, np.r_[-np.inf, times], strict=False):
         if time <= before:
@@ -46,30 +49,46 @@ def grid_of_list(file: Path, end: float) -> Grid:
     return Grid(file=file, downbeats=times, doubt="it lists beats by no number" if unsure else "")
 
 
-def _table(file: Path) -> tuple[list[str], list[Row]]:
-    """Return the last line above the times, and the lines from there on."""
+def _rows(file: Path) -> list[Row]:
+    text = unicodedata.normalize("NFKC", read_text(file))
     lines = [
         (number, line)
-        for number, line in enumerate(read_text(file).splitlines(), 1)
-        # Audacity puts a label's frequency range on a line that opens with a backslash.
-        if line.strip(' \t,;"') and not line.lstrip().startswith(("#", "\\"))
+        for number, line in enumerate(text.splitlines(), 1)
+        if line.strip(' \t,;"') and not _COMMENT.match(line)
     ]
     separator = _separator(file, [line.strip() for _, line in lines])
     try:
         rows = [(number, _cells(line, separator)) for number, line in lines]
     except csv.Error as error:
         raise InputError(f"{file}: this is no list of times ({error}).") from None
-    # A title may hold a number too, but seldom in the same column as the other lines.
-    columns = [
-        next((c for c, x in enumerate(cells) if _TIME.fullmatch(x)), -1) for _, cells in rows
-    ]
-    if not (usual := Counter(column for column in reversed(columns) if column >= 0)):
-        raise InputError(f"{file}: it holds no times. List one downbeat a line, in seconds.")
-    start = next(n for n, column in enumerate(columns) if 0 <= column <= usual.most_common()[0][0])
-    header, rows = rows[start - 1][1] if start else [], rows[start:]
     if len(rows) == 1 and all(map(_TIME.fullmatch, rows[0][1])):  # all on one line
-        return [], [(rows[0][0], [cell]) for cell in rows[0][1]]
-    return header, rows
+        return [(rows[0][0], [cell]) for cell in rows[0][1]]
+    return rows
+
+
+def _table(file: Path) -> tuple[list[Row], int]:
+    """Return the lines below any title and header, and the column that holds the times."""
+    rows = _rows(file)
+    numbers = [{c for c, cell in enumerate(cells) if _TIME.fullmatch(cell)} for _, cells in rows]
+    counts = Counter(column for found in numbers for column in found)
+    # A title may hold a number too, but seldom in the same column as the other lines.
+    numeric = sorted(column for column in counts if 2 * counts[column] > max(counts.values()))
+    start = next((row for row, found in enumerate(numbers) if found.intersection(numeric)), 0)
+    header = rows[start - 1][1] if start else []
+    if header and numeric and _LOST_TIME.fullmatch(header[min(numeric[0], len(header) - 1)]):
+        start, header = start - 1, []
+    rows = rows[start:]
+
+    named = [column for column, cell in enumerate(header) if _TIME_HEADER.search(cell)]
+    if len(header) != len(rows[0][1] if rows else []):  # a title, which says nothing of columns
+        named = []
+    for column in (candidates := named or numeric):
+        if not (np.diff([_seconds(cells, column) for _, cells in rows]) == 1).all():
+            return rows, column
+    # Measures of just one second look like the measures' numbers.
+    if not numeric or (header and not named and len(rows) > 1):
+        raise InputError(f"{file}: it holds no times. List one downbeat a line, in seconds.")
+    return rows, candidates[0]
 
 
 def _separator(file: Path, lines: list[str]) -> str:
@@ -101,16 +120,6 @@ def _seconds(cells: list[str], column: int) -> float:
         return np.nan
     hours, minutes, seconds = match.groups("0")
     return 3600 * float(hours) + 60 * float(minutes) + float(seconds.replace(",", "."))
-
-
-def _time_column(header: list[str], rows: list[Row]) -> int:
-    """Choose among the numeric columns: by the header, else the first that is no plain count."""
-    numeric = [column for column, cell in enumerate(rows[0][1]) if _TIME.fullmatch(cell)]
-    named = [c for c in numeric if c < len(header) and _TIME_HEADER.search(header[c])]
-    for column in (candidates := named or numeric):
-        if not (np.diff([_seconds(cells, column) for _, cells in rows]) == 1).all():
-            return column
-    return candidates[0]
 
 
 def _time(file: Path, row: Row, column: int) -> float:

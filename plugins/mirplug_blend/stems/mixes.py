@@ -1,7 +1,8 @@
 """Telling a mix from a stem by its sound: a mix is a weighted sum of other files.
 
 A doubling can be the very same waveform as its partner when both come from one sampler, so
-likeness to one file proves nothing. Only moments in which a file is like no single other count.
+likeness to one file proves nothing. Only moments in which a file is like no single other count,
+and its members must be unlike each other, as synthesizers that play one line are not.
 """
 
 import numpy as np
@@ -12,8 +13,8 @@ Products = NDArray[np.float64]
 
 _SAME = 0.95  # squared correlation of two probes that hold the same waveform
 _FEWEST_PROBES = 4
-_EXACT = 0.98  # share of a file's energy that the others explain, if it is a plain sum
-_PROCESSED = 0.4  # the same, if reverberation or compression came after the sum
+_EXACT = 0.02  # share of a plain sum's energy that the other files may leave unexplained
+_PROCESSED = 0.6  # the same, if reverberation or compression came after the sum
 
 
 def find_mixes(probes: NDArray[np.float32]) -> list[int]:
@@ -32,12 +33,10 @@ def _size_as_mix(file: int, files: list[int], products: Products) -> int:
     """Count the stems that a file mixes, or return 0."""
     total = products.sum(axis=0)
     order = np.array([file, *(other for other in files if other != file)])
-    among = total[np.ix_(order, order)]
-    likeness = among**2 / np.outer(among.diagonal(), among.diagonal())
-    distinct = ~np.tril(likeness > 0.999, -1).any(axis=1)
+    distinct = _distinct(order, total, 0.999)
     distinct[0] = False
     # Another version of the same mix would hide this one.
-    unlike = distinct & (likeness[0] < 0.5)
+    unlike = distinct & (_likeness(order, total)[0] < 0.5)
     size = _members(file, order[distinct], products)
     if not size and 2 < unlike.sum() < distinct.sum():
         return _members(file, order[unlike], products)
@@ -50,26 +49,43 @@ def _members(file: int, others: NDArray[np.int64], products: Products) -> int:
     energies = products[:, others, others]
     copied = (products[:, file, others] ** 2 > _SAME * own[:, None] * energies).any(axis=1)
     telling = products[~copied & (own > 0)]
-    if len(others) < 2 or len(telling) < _FEWEST_PROBES:
+    if len(telling) < _FEWEST_PROBES:
         return 0
 
     total = telling.sum(axis=0)
     heard = others[total[others, others] > 1e-6 * total[file, file]]
+    if len(heard) < 2:
+        return 0
     weights = _weights(total, file, heard)
     explained = weights * total[heard, file] / total[file, file]
     shares = weights**2 * total[heard, heard] / total[file, file]
     # A stem is the mix less the rest, but those parts cancel and are not heard in it.
-    if explained.sum() < _PROCESSED or shares.sum() > 1.5 * explained.sum():
+    inside = (weights * weights[explained.argmax()] > 0) | (explained > 0.5 * shares)
+    residue = 1 - explained.sum()
+    if residue > _PROCESSED or shares[~inside].sum() > 0.01 + 0.1 * residue:
         return 0
-    inside = explained > 0.3 * shares
-    if explained.sum() > _EXACT:
-        members = int(np.count_nonzero(inside & (shares > max(1 - explained.sum(), 1e-4))))
-        return members if members >= min(3, len(others)) else 0
-    # Chance likeness does not give the same weights in two halves of the probes.
-    first, second = (_weights(telling[half::2].sum(axis=0), file, heard) for half in (0, 1))
-    steady = np.abs(first - second) < np.abs(weights)
-    members = int(np.count_nonzero(inside & steady & (shares > 0.005)))
-    return members if members >= max(3, len(heard) / 2) else 0
+    if residue < _EXACT:
+        members = heard[inside & (shares > max(residue, 1e-4))]
+        if len(members) == len(others) and _distinct(members, total, 0.3).sum() >= 2:
+            return len(members)
+    else:
+        # Chance likeness does not give the same weights in two halves of the probes.
+        first, second = (_weights(telling[half::2].sum(axis=0), file, heard) for half in (0, 1))
+        steady = inside & (np.abs(first - second) < np.abs(weights))
+        members = heard[steady & (shares > 0.04 * residue)]
+        if np.count_nonzero(steady & (shares > 0.005)) < len(heard) / 2:
+            return 0
+    return len(members) if _distinct(members, total, 0.05).sum() >= 3 else 0
+
+
+def _likeness(files: NDArray[np.int64], products: Products) -> NDArray[np.float64]:
+    among = products[np.ix_(files, files)]
+    return np.asarray(among**2 / np.outer(among.diagonal(), among.diagonal()))
+
+
+def _distinct(files: NDArray[np.int64], products: Products, limit: float) -> NDArray[np.bool_]:
+    """Mark the files whose squared correlation with each one before them is within a limit."""
+    return np.asarray(~np.tril(_likeness(files, products) > limit, -1).any(axis=1))
 
 
 def _weights(products: Products, file: int, others: NDArray[np.int64]) -> NDArray[np.float64]:

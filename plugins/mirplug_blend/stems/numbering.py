@@ -22,7 +22,7 @@ class _Stretches:
     lateness: float
     """The share of it that passes before that note."""
     exit: int
-    """One past the last in which a note starts."""
+    """One past the last that has music."""
     clicked: int
     """One past the last through which the clicks go on."""
     has_pickup: bool
@@ -65,7 +65,12 @@ def _stretches(grid: Grid, playing: Playing) -> _Stretches:
     if first_note is not None and (count := len(edges) - 1):
         entry = int(np.searchsorted(edges[1:-1], first_note + EARLY))
         lateness = (first_note - edges[entry]) / (edges[entry + 1] - edges[entry])
-        played = (stop for stop in range(count, entry, -1) if playing.goes_on_from(edges[stop - 1]))
+        played = (
+            stop
+            for stop in range(count, entry, -1)
+            if playing.goes_on_from(edges[stop - 1])
+            or (stop <= clicked and playing.fills(edges[stop - 1], edges[stop]))
+        )
         exit_ = next(played, entry + 1)
     return _Stretches(
         edges=np.array(edges),

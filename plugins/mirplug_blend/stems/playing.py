@@ -47,6 +47,10 @@ class Playing:
         later = self.onsets[self.onsets > barline - EARLY]
         return any(self._is_fed(barline if t < barline + SLOW_ATTACK else t) for t in later)
 
+    def fills(self, start: float, end: float) -> bool:
+        """Whether a measure still sounds near its end, as no release from before it would."""
+        return bool(self._between(end - (end - start) / 4, end - EARLY).max(initial=0) > 3 * _FAINT)
+
     def _is_fed(self, time: float) -> bool:
         """Whether the sound leaps or holds up from `time` on, where a release would fade."""
         before, short, held = (

@@ -133,4 +133,4 @@ def _fold(chunk: NDArray[np.float32], products: NDArray[np.float64]) -> NDArray[
         energy = earlier @ products[:channel, :channel] @ earlier * products[channel, channel]
         if earlier @ products[:channel, channel] < -0.5 * np.sqrt(energy):
             signs[channel] = -1
-    return chunk @ (signs / channels)
+    return np.asarray(chunk @ (signs / channels), np.float32)
