@@ -163,6 +163,12 @@ def test_two_workbooks_are_ambiguous(folder):
         read(folder, CLEAN)
 
 
+def test_a_table_in_a_format_that_is_not_read_is_not_overlooked(folder):
+    (folder / "excerpts.csv").rename(folder / "excerpts.ods")
+    with pytest.raises(InputError, match=r"excerpts.ods: .*Save it as .xlsx"):
+        read(folder, CLEAN)
+
+
 def test_excerpts_csv_gives_pieces_and_numbers_and_litter_is_ignored(folder):
     for litter in ("~$annotations.xlsx", "._01", ".DS_Store", "key.csv"):
         (folder / litter).touch()

@@ -54,6 +54,14 @@ def test_the_notes_can_be_heard(voices):
     assert np.abs(np.fft.rfft(sound[RATE : 2 * RATE])).argmax() == 440
 
 
+def test_no_featurizer_listens_to_a_score(voices, tmp_path, monkeypatch):
+    monkeypatch.setattr(mirplug.Stem, "blocks", lambda stem: pytest.fail("it was listened to"))
+    analysis = mirplug.analyse(RECIPE, tmp_path / "trio.krn")
+    assert len(analysis.samples) == 1
+    heard = analysis.voices(STANDARD_FEATURES)[2]
+    np.testing.assert_array_equal(heard["centroid"], voices["Violin 2"]["centroid"])
+
+
 def test_a_score_past_the_limit_is_refused(tmp_path):
     (tmp_path / "slow.krn").write_text(KERN.replace("*MM60", "*MM1").replace("2r", "1%200r"))
     with pytest.raises(InputError, match="past the limit"):

@@ -45,6 +45,11 @@ def test_predicted_groups_are_printed_and_can_be_trained_on(run, tmp_path):
         "Viola + =1+1, mm. 545-546",
     ]
 
+    assert Blend().answer(outcome) == (
+        "In schubert, 6 of 18 pair-measures blend. "
+        "The largest group is Flute + Clarinet, mm. 543-546."
+    )
+
     shutil.copy(tmp_path / "out" / "annotations.xlsx", folder)
     quartet.write_stems(
         tmp_path / "alone" / "=2+2", {"=1+1": voices["Flute"], "=3": voices["Clarinet"]}
@@ -66,6 +71,21 @@ def test_an_excerpt_without_pairs_is_predicted_as_such(run, tmp_path):
     outcome = run.model.predict(tmp_path / "solo", out=tmp_path / "out", **QUIET)
     assert "solo: no two voices sound" in parts_of(Blend().summary(outcome), Text)[0].text
     assert not len(outcome)
+
+
+def test_the_inputs_of_predict(data, tmp_path, monkeypatch):
+    (tmp_path / "scores").mkdir()
+    for file in ("scores/a.krn", "scores/b.mid", "c.musicxml", "Full mix.wav", "notes.txt"):
+        (tmp_path / file).touch()
+    (tmp_path / "link").symlink_to(data / "first")
+    (tmp_path / "Excerpts.csv").write_text("excerpt,first_measure\nlink,9\nc.musicxml,5\n")
+    found = {item.name: item.span[0] for item in Blend().inputs(str(tmp_path))}
+    assert found == {"a": None, "b": None, "c": 5, "link": 9}
+    assert Blend().inputs(f"{tmp_path}/link/")[0].span == (9, None)
+    monkeypatch.chdir(data / "first")
+    assert [item.name for item in Blend().inputs(".")] == ["first"]
+    with pytest.raises(InputError, match="neither a folder of stems"):
+        Blend().inputs("Flute.wav")
 
 
 def test_two_inputs_of_one_name_are_refused(run, data, tmp_path):
@@ -138,7 +158,8 @@ def test_annotators_agreement_and_what_was_left_out(data, tmp_path):
     sections = Blend().summary(outcome)
     # Of 12 samples in mm. 1-3, both say blend in 3, and Ann alone in 1.
     assert parts_of(sections, Grid)[0].rows == [["Ann and Ben", "12", "91.7%", "0.80"]]
-    assert "neither trained on nor judged: third" in parts_of(sections, Text)[0].text
+    assert "listed as reviewed count in first" in parts_of(sections, Text)[0].text
+    assert any("third" in notice for notice in outcome.notices)
     assert set(outcome["excerpt"]) == {"first", "second"}
     assert "Ann and Ben" in (tmp_path / "run" / "report.html").read_text()
 

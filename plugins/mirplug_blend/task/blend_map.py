@@ -36,7 +36,7 @@ def blend_maps(result: Result, measures: range) -> list[Chart]:
     predicted = _groups(result, result.grouped, measures)
     paintings["Predicted"] = paint(predicted, like=paintings.get("Annotated"))
     names = [n if len(n) <= _LONGEST_NAME else f"…{n[1 - _LONGEST_NAME :]}" for n in result.names]
-    playing = result.sampled[..., measures].any(axis=1)
+    playing = np.asarray(result.sampled[..., measures].any(axis=1))
     return [
         _chart(title, names, result.numbers[measures], playing, painting, result.name)
         for title, painting in paintings.items()

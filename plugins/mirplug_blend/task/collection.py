@@ -28,9 +28,10 @@ def annotated_excerpts(data: Path) -> list[Item]:
         absent = "annotations" if items else "excerpts"
         raise InputError(f"{data}: there are no {absent} here. The folder needs {_LAYOUT}.")
     # An annotated folder counts whatever it holds, so that its reader says what is missing.
-    known = {item.name for item in items}
-    others = [path for path in entries(data) if path.is_dir() and path.name not in known]
-    marks = read_annotations(workbook, Titles([*sorted(known), *(path.name for path in others)]))
+    others = _other_folders(data, items)
+    marks = read_annotations(
+        workbook, Titles([*(i.name for i in items), *(p.name for p in others)])
+    )
     items += [Item(name=path.name, path=path) for path in others if path.name in marks]
     table = table_in(data, "excerpts")
     items = [replace(item, truth=marks.get(item.name, ())) for item in with_details(items, data)]
@@ -71,9 +72,17 @@ def new_excerpts(path: Path) -> list[Item]:
     # A stray recording or score does not make a folder of excerpts into one excerpt.
     if alone and (not path.is_dir() or _holds_one_excerpt(path, within)):
         return with_details([alone], home_of(path))
-    if not within:
+    items = with_details(within, path) if within else []
+    for folder in _other_folders(path, within) if path.is_dir() else []:  # such as one a piece
+        items += with_details(excerpts_in(folder), folder)
+    if not items:
         raise InputError(f"{path}: this is neither a folder of stems, a score, nor a set of them.")
-    return with_details(within, path)
+    return items
+
+
+def _other_folders(folder: Path, excerpts: list[Item]) -> list[Path]:
+    known = {item.name for item in excerpts}
+    return [path for path in entries(folder) if path.is_dir() and path.name not in known]
 
 
 def _holds_one_excerpt(folder: Path, within: list[Item]) -> bool:

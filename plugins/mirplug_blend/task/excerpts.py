@@ -19,6 +19,7 @@ _COLUMNS = {
     "first_measure": ("start_measure", "first_bar", "start_bar", "first", "start"),
     "last_measure": ("end_measure", "last_bar", "end_bar", "last", "end"),
 }
+_TABLES, _OTHER_TABLES = (".xlsx", ".xlsm", ".csv", ".tsv"), (".xls", ".ods", ".numbers")
 _LONGEST_SHEET_TITLE = 31
 
 
@@ -26,7 +27,7 @@ class Titles:
     """The names of a folder's excerpts, found however a spreadsheet spells them."""
 
     def __init__(self, names: Iterable[str]) -> None:
-        self.names = tuple(names)
+        self.names = tuple(dict.fromkeys(names))
         self._by_key: dict[str, list[str]] = {}
         for name in self.names:
             for key in {title_key(name), title_key(name[:_LONGEST_SHEET_TITLE])}:
@@ -59,9 +60,12 @@ def title_key(text: str) -> str:
 
 
 def table_in(folder: Path, name: str) -> Path | None:
-    """Return the spreadsheet called `name`, in any case and any format that we read."""
-    wanted = {name + suffix for suffix in (".xlsx", ".xlsm", ".csv", ".tsv")}
-    found = [path for path in entries(folder) if path.name.casefold() in wanted]
+    """Return the spreadsheet called `name`, in any case."""
+    named = [path for path in entries(folder) if path.stem.casefold() == name]
+    # One in a format that we do not read is returned too, to be refused rather than overlooked.
+    found = [path for path in named if path.suffix.lower() in _TABLES] or [
+        path for path in named if path.suffix.lower() in _OTHER_TABLES
+    ]
     if len(found) > 1:
         raise InputError(f"{folder}: keep only one of {' and '.join(p.name for p in found)}.")
     return found[0] if found else None

@@ -1,7 +1,9 @@
 """From pairs back to groups of voices."""
 
-import heapq
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import combinations, groupby
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,15 +25,14 @@ class Group:
     strength: int = 1
 
     @property
-    def cells(self) -> tuple[NDArray[np.intp], NDArray[np.intp], slice]:
+    def cells(self) -> tuple[list[int], list[int], slice]:
         """Its pairs and measures, as an index into voices x voices x measures."""
-        a, b = np.array(self.voices)[np.array(np.triu_indices(len(self.voices), 1))]
-        return a, b, slice(self.first, self.last + 1)
+        return *_pairs(self.voices), slice(self.first, self.last + 1)
 
     @property
     def size(self) -> int:
-        """How many pairs and measures it accounts for."""
-        return len(self.voices) * (len(self.voices) - 1) // 2 * (self.last - self.first + 1)
+        """Its area on the blend map."""
+        return len(self.voices) * (self.last - self.first + 1)
 
     def span(self, numbers: NDArray[np.int64]) -> Span:
         return int(numbers[self.first]), int(numbers[self.last])
@@ -70,46 +71,33 @@ def cliques(linked: Links, scores: Scores, wanted: Links | None = None) -> list[
 
 
 def find_groups(strengths: NDArray[np.int8], scores: Scores) -> list[Group]:
-    """Describe voices x voices x measures by few groups, those that say most first.
+    """Describe voices x voices x measures by groups, the largest and longest first.
 
     Giving each pair the highest strength among its groups brings `strengths` back.
     """
     groups = []
     for strength in np.unique(strengths[strengths > 0]).tolist():
-        linked, left = strengths >= strength, strengths == strength
-        candidates = {
-            _prolonged(Group(voices=voices, first=at, last=at, strength=strength), linked)
-            for at in range(linked.shape[2])
-            for voices in cliques(linked[..., at], scores[..., at], left[..., at])
-        }
-        groups += _cover(sorted(candidates, key=_in_time), left)
-    return sorted(groups, key=lambda group: (-group.size * group.strength, _in_time(group)))
+        linked, wanted = strengths >= strength, strengths == strength
+        measures = defaultdict(list)
+        for at in range(linked.shape[2]):
+            for voices in cliques(linked[..., at], scores[..., at], wanted[..., at]):
+                measures[voices].append(at)
+        for voices, found in measures.items():
+            groups += (
+                Group(voices=voices, first=first, last=last, strength=strength)
+                for first, last in _passages(found, linked[_pairs(voices)].all(axis=0))
+            )
+    return sorted(groups, key=lambda g: (-g.size * g.strength, g.first, g.voices))
 
 
-def _prolonged(group: Group, linked: Links) -> Group:
-    """Extend a group over the neighbouring measures in which its voices also blend."""
-    a, b, _ = group.cells
-    breaks = np.flatnonzero(np.r_[True, ~linked[a, b].all(axis=0), True]) - 1
-    after = np.searchsorted(breaks, group.first)
-    first, last = int(breaks[after - 1]) + 1, int(breaks[after]) - 1
-    return Group(voices=group.voices, first=first, last=last, strength=group.strength)
+def _passages(measures: list[int], together: Links) -> Iterator[tuple[int, int]]:
+    """Join a group's measures, also across any in which it is part of a larger group."""
+    partings = np.cumsum(~together)
+    for _, passage in groupby(measures, key=partings.__getitem__):
+        first, *rest = passage
+        yield first, rest[-1] if rest else first
 
 
-def _cover(candidates: list[Group], left: Links) -> list[Group]:
-    """Keep taking the group that accounts for most of what is `left`."""
-    queue = [(-group.size, position) for position, group in enumerate(candidates)]
-    heapq.heapify(queue)
-    chosen = []
-    while queue:
-        promised, position = heapq.heappop(queue)
-        cells = candidates[position].cells
-        if (gain := int(left[cells].sum())) == -promised:
-            chosen.append(candidates[position])
-            left[cells] = False
-        elif gain:
-            heapq.heappush(queue, (-gain, position))
-    return chosen
-
-
-def _in_time(group: Group) -> tuple[int, int, Voices]:
-    return group.first, group.last, group.voices
+def _pairs(voices: Voices) -> tuple[list[int], list[int]]:
+    a, b = zip(*combinations(voices, 2), strict=True)
+    return list(a), list(b)

@@ -65,7 +65,8 @@ def _names(text: str, stems: Sequence[str]) -> list[str]:
     pieces = _SEPARATOR.split(text)  # names at even positions, separators between them
     spelt = {_squeezed(stem) for stem in stems}
     reach = max((len(_SEPARATOR.split(stem)) for stem in stems), default=1)
-    names, start = [], 0
+    names: list[str] = []
+    start = 0
     while start < len(pieces):
         ends = range(min(start + reach, len(pieces)), start, -2)
         end = next((e for e in ends if _squeezed("".join(pieces[start:e])) in spelt), start + 1)
@@ -132,7 +133,9 @@ def _squeezed(name: str) -> str:
 @lru_cache(maxsize=4096)
 def _describe(name: str) -> _Part:
     tokens = _tokens(name)
-    instruments, keys, words = set(), set(), set()
+    instruments: set[str] = set()
+    keys: set[str] = set()
+    words: set[str] = set()
     before: list[int] = []
     after: list[int] = []
     position, adjoining = 0, False

@@ -38,10 +38,9 @@ def report_sections(outcome: Outcome) -> list[Section]:
 
 
 def _errors(result: Result) -> NDArray[np.int64]:
-    assert result.outcome.held_out
-    return np.abs(
-        result.outcome.predicted[result.rows] - result.outcome.held_out.truth[result.rows]
-    )
+    outcome, rows = result.outcome, result.rows
+    assert outcome.held_out
+    return np.asarray(np.abs(outcome.predicted[rows] - outcome.held_out.truth[rows]))
 
 
 def _by_excerpt(results: Sequence[Result]) -> Section:

@@ -15,10 +15,7 @@ from mirplug_blend.task.ranges import in_words
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """One excerpt's predictions, as voices x voices x measures with the voices in score order.
-
-    Measures run without gaps from the first that has a sample to the last.
-    """
+    """One excerpt's predictions, as voices x voices x measures with the voices in score order."""
 
     outcome: Outcome
     analysis: Analysis
@@ -36,8 +33,7 @@ class Result:
 
     @cached_property
     def numbers(self) -> NDArray[np.int64]:
-        numbers = self.outcome.identity["measure"][self.rows]
-        return np.arange(numbers.min(), numbers.max() + 1) if len(numbers) else numbers
+        return np.sort(self.analysis.fresh().measures.numbers)
 
     @cached_property
     def sampled(self) -> NDArray[np.bool_]:
@@ -69,7 +65,7 @@ class Result:
 
     @cached_property
     def groups(self) -> list[Group]:
-        """The predicted groups, those that say most first."""
+        """The predicted groups, the largest and longest first."""
         return find_groups(self.grouped, self.scores)
 
     def label(self, *passages: Group) -> str:

@@ -1,4 +1,4 @@
-"""What the terminal shows: predicted groups, or what a run left out."""
+"""What the terminal shows: predicted groups, or what a run's annotations say of themselves."""
 
 from collections.abc import Sequence
 
@@ -11,26 +11,33 @@ from mirplug_blend.task.results import Result, results_of
 from mirplug_blend.task.truth import marks_of
 from mirplug_blend.task.workbook import WORKBOOK
 
-_MOST_EXCERPTS, _MOST_GROUPS, _MOST_NAMES = 8, 24, 6
+_MOST_EXCERPTS, _MOST_GROUPS, _MOST_NAMES = 8, 16, 6
+
+
+def answer(outcome: Outcome) -> str:
+    results, blending = results_of(outcome), np.count_nonzero(outcome.predicted)
+    where = results[0].name if len(results) == 1 else f"{len(results):,} excerpts"
+    count = f"In {where}, {blending:,} of {len(outcome):,} pair-measures blend."
+    if len(results) > 1 or not results[0].groups:
+        return count
+    return f"{count} The largest group is {results[0].label(results[0].groups[0])}."
 
 
 def summary_sections(outcome: Outcome) -> list[Section]:
     results = results_of(outcome)
     if outcome.held_out:
-        return agreement_sections(outcome, results) + _left_out(results)
+        return agreement_sections(outcome, results) + _reviews(results)
     shown = results[:_MOST_EXCERPTS]
     most = max(_MOST_GROUPS // len(shown), 5)
     parts = [_groups_grid(result, most) for result in shown]
     if rest := len(results) - len(shown):
         parts.append(Text(f"And {rest} more excerpt{'s' * (rest > 1)}."))
-    parts.append(
-        Text(f"All groups are in {WORKBOOK} (in the --out folder), to correct and train on.")
-    )
+    parts.append(Text(f"{WORKBOOK}, in the --out folder, has all groups to correct and train on."))
     return [Section("Blend groups", parts)]
 
 
 def _groups_grid(result: Result, most: int) -> Part:
-    """List the groups that say most, one line for all the passages of one set of voices."""
+    """List the largest groups, with one line for all the passages of one set of voices."""
     passages: dict[tuple[Voices, int], list[Group]] = {}
     for group in result.groups:
         passages.setdefault((group.voices, group.strength), []).append(group)
@@ -51,17 +58,14 @@ def _groups_grid(result: Result, most: int) -> Part:
     return Grid([result.name, *["Rating"] * rated, "Score"], rows, caption)
 
 
-def _left_out(results: Sequence[Result]) -> list[Section]:
-    marks = {result.name: marks_of(result.analysis.item) for result in results}
-    notes = []
-    if bare := [name for name, rows in marks.items() if not rows]:
-        notes.append(
-            f"No annotations, so neither trained on nor judged: {some_of(bare)}. If nothing "
-            'blends in an excerpt, give it a row with "reviewed" as its voices.'
-        )
-    if reviewed := [name for name, rows in marks.items() if any(not row.voices for row in rows)]:
-        notes.append(f"Only the measures listed as reviewed count in: {some_of(reviewed)}.")
-    return [Section("Annotations", [*map(Text, notes)])] if notes else []
+def _reviews(results: Sequence[Result]) -> list[Section]:
+    partly = [
+        result.name
+        for result in results
+        if any(not mark.voices for mark in marks_of(result.analysis.item))
+    ]
+    note = Text(f"Only the measures listed as reviewed count in {some_of(partly)}.")
+    return [Section("Reviewed measures", [note])] if partly else []
 
 
 def some_of(names: Sequence[str]) -> str:

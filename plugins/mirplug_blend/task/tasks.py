@@ -36,7 +36,7 @@ from mirplug_blend.task.matrices import Matrices
 from mirplug_blend.task.notes import voices_of_score
 from mirplug_blend.task.report import report_sections
 from mirplug_blend.task.samples import FEATURES, cells, pair_samples
-from mirplug_blend.task.summary import summary_sections
+from mirplug_blend.task.summary import answer, summary_sections
 from mirplug_blend.task.truth import UNREVIEWED, ground_truth, marks_of
 from mirplug_blend.task.workbook import write_groups
 
@@ -87,6 +87,9 @@ class PairTask(Task):
 
     def columns(self, classes: Sequence[str], probabilities: Probabilities) -> Columns:
         return {"score": probabilities @ np.arange(len(classes))}
+
+    def answer(self, outcome: Outcome) -> str:
+        return answer(outcome)
 
     def summary(self, outcome: Outcome) -> list[Section]:
         return summary_sections(outcome)

@@ -55,7 +55,7 @@ def by_annotator(item: Item, analysis: Analysis) -> dict[str, Ratings]:
         ratings = np.zeros((size, size, len(numbers)), np.int8)
         for mark, typed in groups.items():
             if mark.annotator == annotator:
-                voices = list(typed.values())
+                voices = np.fromiter(typed.values(), np.intp)
                 cells = np.ix_(voices, voices, np.flatnonzero(_covered([mark], numbers)))
                 rating = 1 if mark.rating is None else mark.rating
                 ratings[cells] = np.maximum(ratings[cells], rating)

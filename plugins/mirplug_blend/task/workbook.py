@@ -27,8 +27,7 @@ def write_groups(outcome: Outcome, folder: Path) -> None:
             voices = ", ".join(result.names[voice] for voice in group.voices)
             span, score = group.span(result.numbers), round(result.score(group), 2)
             groups.append((result.name, *span, voices, group.strength, score))
-        numbers = result.analysis.fresh().measures.numbers
-        reviewed.append((result.name, int(numbers.min()), int(numbers.max())))
+        reviewed.append((result.name, *result.numbers[[0, -1]].tolist()))
     columns = _columns((*_PLACE, "voices", "rating", "score"), groups)
     if len(outcome.classes) == 2:
         del columns["rating"]
