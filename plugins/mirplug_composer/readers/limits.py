@@ -4,6 +4,8 @@ MEGABYTES = 20
 """A kern or MIDI file. A symphony movement is about 0.3 MB of kern."""
 ABC_MEGABYTES = 1
 """ABC takes about two bytes a note."""
+MIXED_TRACK_BYTES = 2_000_000
+"""A MIDI track that holds all the instruments, as in type 0. A note takes about eight bytes."""
 XML_MEGABYTES = 100
 """A MusicXML file, or an unpacked .mxl."""
 XML_TAGS = 8_000_000

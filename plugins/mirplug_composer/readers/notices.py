@@ -11,4 +11,6 @@ def about(what: str, places: Sequence[str]) -> list[str]:
 
 
 def unpitched(count: int) -> list[str]:
-    return [f"Unpitched percussion is left out ({count:,} notes)."] if count else []
+    return (
+        [f"Unpitched percussion is left out ({count:,} note{'s' * (count > 1)})."] if count else []
+    )

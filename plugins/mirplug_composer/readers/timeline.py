@@ -115,7 +115,9 @@ class Timeline:
                 number = max(following - 1, 0) if not measures else min(number + 1, following - 1)
             elif measures or stop >= min(full_at, self.end):
                 number += 1
-            if not measures and stop < full_at:  # an upbeat is complete, however short
+            if (
+                not measures and not given and stop < full_at
+            ):  # an upbeat is complete, however short
                 full_at = stop
             measures.append((number, tick / self.ticks_per_quarter, beats, unit))
         return measures
@@ -127,10 +129,12 @@ def _follow_ties(notes: NDArray[Any]) -> None:
     That is an editor's accidental and, in ABC and in careless encodings, the tie itself.
     """
     ties = notes["tie"]
-    if not ties.any():
+    opening = ties & TIED_TO_NEXT
+    paired = np.count_nonzero(opening) == np.count_nonzero(ties & TIED_FROM_PREVIOUS)
+    if paired and not np.count_nonzero(opening * notes["editorial"]):
         return
-    order = np.argsort(notes["voice"].astype(np.int32) << 7 | notes["pitch"], kind="stable")
-    opens = np.flatnonzero(ties[order[:-1]] & TIED_TO_NEXT)
+    order = np.argsort(notes["voice"] << 7 | notes["pitch"], kind="stable")
+    opens = np.flatnonzero(opening[order[:-1]])
     first, second = order[opens], order[opens + 1]
     onsets, voices, pitches = notes["onset"], notes["voice"], notes["pitch"]
     joined = np.abs(onsets[first] + notes["duration"][first] - onsets[second]) < 1e-9

@@ -40,13 +40,14 @@ class Kern(ScoreReader):
         voice_of = {staff: voice for voice, staff in enumerate(staves)}
         strands = [(voice_of[s.spine.staff], s.spine.layer, s.rows) for s in grid.strands]
         voices, layers, lengths = np.array(strands, np.int32).reshape(-1, 3).T
-        events = {name: items[name][kept] for name in ("pitch", "spelling", "tie")} | {
+        shown = items.take(kept)
+        events = {name: shown[name] for name in ("pitch", "spelling", "tie")} | {
             "onset": clocks.onsets[cell],
             "duration": durations[kept],
-            "voice": voices.repeat(lengths)[cell],
-            "layer": layers.repeat(lengths)[cell],
+            "voice": voices.astype(np.uint8).repeat(lengths)[cell],
+            "layer": layers.astype(np.uint8).repeat(lengths)[cell],
         }
-        if (marked := items["editorial"][kept]).any():
+        if (marked := shown["editorial"]).any():
             events["editorial"] = markings.editorial(events, marked, clocks.rows[cell], staves)
         metres, tempos = markings.metres_and_tempos(staves, clocks.row_times)
         timeline = Timeline(
@@ -57,7 +58,7 @@ class Kern(ScoreReader):
             metres=metres,
             tempos=tempos,
         )
-        mistyped = np.sort(clocks.rows[cell[items["mistyped"][kept]]]).tolist()
+        mistyped = sorted(clocks.rows[cell[shown["mistyped"]]].tolist())
         return timeline.score(
             voices=[markings.name(staff) for staff in staves],
             records=markings.records(grid.references),
@@ -70,23 +71,22 @@ class Kern(ScoreReader):
 
 
 def _items(grid: Grid) -> NDArray[Any]:
-    pack = tokens.packer(markings.editorial_signs(grid.references))
     try:
-        return np.frombuffer(b"".join(map(pack, grid.tokens)), tokens.ITEM)
+        return tokens.items_of(grid.tokens, markings.editorial_signs(grid.references))
     except tokens.TokenError as error:
         raise limits.ScoreError(str(error), grid.places([grid.row_of(error.token)])[0]) from None
 
 
 def _durations(items: NDArray[Any]) -> tuple[int, NDArray[np.int64]]:
     """Return the ticks in a quarter note, and the ticks of each item."""
-    numerators, denominators = items["numerator"], items["denominator"].astype(np.int64)
-    ticks = common_ticks([int(denominators.max(initial=1))])
-    while (left := denominators[ticks % denominators > 0]).size:
-        ticks = common_ticks([ticks, int(left.max())])
+    denominators = items["denominator"].astype(np.float64)  # exact, and quick to divide by
+    ticks = int(denominators.max(initial=1))
+    while (uneven := (units := ticks / denominators) != np.floor(units)).any():
+        ticks = common_ticks([ticks, int(denominators[uneven.argmax()])])
+    durations = units * items["numerator"]
     # The clocks add up all spines in 64 bits.
-    total = (numerators / denominators).sum() / limits.VOICES
-    limits.refuse_past(limits.QUARTERS, total, "quarter notes")
-    return ticks, numerators * (ticks // denominators)
+    limits.refuse_past(limits.QUARTERS, durations.sum() / ticks / limits.VOICES, "quarter notes")
+    return ticks, durations.astype(np.int64)
 
 
 def _barlines(

@@ -8,8 +8,9 @@ from typing import NamedTuple
 from mirplug_composer.readers import limits
 from mirplug_composer.readers.limits import ScoreError
 
-_REARRANGES = re.compile(r"\*(?:[v^x+-](?![^\t])|\*|S[/-])")
-_PADDING = re.compile(r"\t[\t ]+| +\t[\t ]*")
+_REARRANGES = re.compile(r"\*(?:[v^x+-](?![^\t ])|\*|S[/-])")
+_NOT_PLAIN_DATA = re.compile(r"\n(?![^*! \t\n])([^\n]*)")
+"""An interpretation, a comment, or a line that is empty or indented."""
 
 
 @dataclass(eq=False)
@@ -52,14 +53,16 @@ class Grid:
         self.references: list[tuple[str, str]] = []
         self.rows = 0
         self._spines: list[Spine] = []
-        self._lines = _lines(text)
+        # Not str.splitlines, which also breaks at characters that comments may hold.
+        unix = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+        self._text = f"\n{unix}\n"
         self._read()
 
     def places(self, rows: list[int]) -> list[str]:
         """Name the lines of data rows."""
         if not rows:
             return []
-        numbers = [number for number, line in enumerate(self._lines, 1) if line[:1] not in "*!"]
+        numbers = [number for number, line in enumerate(self._text.split("\n")) if _is_data(line)]
         return [f"line {numbers[row]}" for row in rows]
 
     def row_of(self, token: str) -> int:
@@ -73,48 +76,59 @@ class Grid:
         return min(found)
 
     def _read(self) -> None:
-        lines, pending, start = self._lines, list[str](), 0
-        for index in [index for index, line in enumerate(lines) if line[:1] in "*!"]:
-            pending += lines[start:index]
-            line, start = lines[index], index + 1
-            if line.startswith("!!!"):
-                key, _, value = line.lstrip("!").partition(":")
-                self.references.append((key.strip(), value.strip()))
-            elif line.startswith("*"):
-                cells = line.split("\t")
+        pieces = _NOT_PLAIN_DATA.split(self._text)
+        pending, rows, number = list[str](), 0, 0
+        for data, line in zip(pieces[::2], pieces[1::2], strict=False):
+            if data:
+                pending.append(data)
+                rows += (added := data.count("\n"))
+                number += added
+            number += 1
+            line = line.strip(" \t")
+            if line.startswith("*"):
+                cells = _fields(line)
                 rearranges = _REARRANGES.search(line)
                 if rearranges or len(cells) != len(self._spines):
-                    self._take(pending)
+                    self._take("".join(pending), rows - self.rows)
                     pending = []
-                self._interpret(cells, self.rows + len(pending), f"line {start}")
+                self._interpret(cells, rows, f"line {number}")
                 if rearranges:
-                    self._rearrange(cells, f"line {start}")
-        self._take(pending + lines[start:])
+                    self._rearrange(cells, f"line {number}")
+            elif line.startswith("!!!"):
+                key, _, value = line.lstrip("!").partition(":")
+                self.references.append((key.strip(), value.strip()))
+            elif _is_data(line):
+                pending.append(f"\n{line}")
+                rows += 1
+        self._take("".join(pending), rows - self.rows)
         if self._spines:
+            last = self._text.rstrip().count("\n")
             raise ScoreError(
                 "the file stops before its spines are closed with *-. It may have been cut short.",
-                f"line {max(number for number, line in enumerate(lines, 1) if line)}",
+                f"line {last}",
             )
         if not self.staves:
             raise ScoreError("there is no **kern spine, so there are no notes to read.")
 
-    def _take(self, rows: list[str]) -> None:
-        """Deal data rows out to the open spines."""
+    def _take(self, data: str, rows: int) -> None:
+        """Deal data rows, each led by a line end, out to the open spines."""
         if not rows:
             return
         stride = len(self._spines) + 1
-        # Each line end becomes a cell, so one slice shows whether all rows have the same width.
-        cells = "\t\n\t".join(rows).split("\t")
-        ends = cells[stride - 1 :: stride]
-        if len(cells) != len(rows) * stride - 1 or ends.count("\n") != len(ends):
-            row = next(row for row, line in enumerate(rows) if line.count("\t") != stride - 2)
-            raise self._misfit(rows[row].count("\t") + 1, self.places([self.rows + row])[0])
-        for column, spine in enumerate(self._spines):
-            if spine.staff:
-                self._spines[column] = Spine(*spine[:3], (len(self.strands),))
-                self.strands.append(Strand(spine, self.rows, len(rows)))
-                self.tokens += cells[column::stride]
-        self.rows += len(rows)
+        # Each line end becomes a cell, so one slice shows whether all rows have the right width.
+        cells = data.replace("\n", "\t\n\t").split("\t")
+        if len(cells) != 1 + rows * stride or cells[1::stride].count("\n") != rows:
+            cells = [""]
+            for row, line in enumerate(data.split("\n")[1:], self.rows):
+                if len(fields := _fields(line)) != len(self._spines):
+                    raise self._misfit(len(fields), self.places([row])[0])
+                cells += ["\n", *fields]
+        for column, (staff, layer, variant, _) in enumerate(self._spines):
+            if staff:
+                self.strands.append(Strand(self._spines[column], self.rows, rows))
+                self._spines[column] = Spine(staff, layer, variant, (len(self.strands) - 1,))
+                self.tokens += cells[column + 2 :: stride]
+        self.rows += rows
 
     def _misfit(self, fields: int, place: str) -> ScoreError:
         if self._spines:
@@ -187,10 +201,13 @@ def _joined(spines: list[Spine], place: str) -> Spine:
     return Spine(kept[0].staff, layer, kept[0].variant, tuple(after))
 
 
-def _lines(text: str) -> list[str]:
-    """Split at line ends alone, and drop the tabs and spaces that only line the columns up."""
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    if "\t\t" in text or " \t" in text or "\t " in text:
-        text = _PADDING.sub("\t", text)
-    return [line.strip(" \t") for line in text.split("\n")]
+def _fields(line: str) -> list[str]:
+    """Split a line, less the tabs and spaces that only line its columns up."""
+    fields = line.split("\t")
+    if " " in line or "" in fields:
+        return [bare for padded in fields if (bare := padded.strip(" "))]
+    return fields
+
+
+def _is_data(line: str) -> bool:
+    return line.lstrip(" \t")[:1] not in "*!"

@@ -1,12 +1,14 @@
-"""One data token of a **kern spine, packed as bytes so that a whole score is a single join."""
+"""One data token of a **kern spine, packed so that a whole score is a single join."""
 
 import re
 import struct
-from collections.abc import Callable
+from collections.abc import Iterable
 from fractions import Fraction
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mirplug import TIED_FROM_PREVIOUS, TIED_TO_NEXT
 from mirplug_composer.readers.pitch import midi_number, spelling
@@ -31,9 +33,15 @@ ITEM = np.dtype(
     ]
 )
 _PACK = struct.Struct("<iiiB?bbB??").pack
+_MOST_REMEMBERED = 200_000
 
+Ratio = tuple[int, int]
+
+_ENGRAVING = "LJKk/\\(){}&'`~^;:<>X"
+"""Beams, stems, slurs, articulations and placement."""
 _DURATION = re.compile(r"([0-9]+)(?:%([0-9]+))?")
 _LETTER = re.compile(r"[a-gA-G]")
+_RUN_TOGETHER = re.compile(r"[0-9]\.*([a-gA-G])\1{0,8}[#n-]{0,2}[0-9]{1,6}\.*(?!\1)[a-gA-G]")
 _BAR_NUMBER = re.compile(r"[0-9]{1,9}")
 # Beams, and the editor's marks for what is hidden or doubtful, may stand on a bare duration.
 _STRAY_LETTER = re.compile(r"[^\W\d_LJKkxXyY]")
@@ -42,35 +50,53 @@ _STRAY_LETTER = re.compile(r"[^\W\d_LJKkxXyY]")
 class TokenError(ValueError):
     def __init__(self, token: str, fault: str) -> None:
         shown = token if len(token) <= 40 else f"{token[:40]}..."
-        super().__init__(f'"{shown}" {fault}')
+        super().__init__(f'"{shown}" cannot be read: {fault}.')
         self.token = token
 
 
-@lru_cache(maxsize=8)
-def packer(editorial_signs: str) -> Callable[[str], bytes]:
-    """Return a function from a token to its `ITEM` rows, which parses each token once."""
-
-    @lru_cache(maxsize=2**17)
-    def pack(token: str) -> bytes:
-        if token.startswith("="):
-            number = _BAR_NUMBER.search(token)
-            return _silent(BARLINE, number=int(number[0]) if number else UNNUMBERED)
-        try:
-            return _chord(token.split(), editorial_signs)
-        except ValueError as error:
-            raise TokenError(token, str(error)) from None
-
-    return pack
+def items_of(tokens: Iterable[str], editorial_signs: str) -> NDArray[Any]:
+    """Return the `ITEM` rows of all the tokens. A process parses each distinct token once."""
+    parsed = _vocabulary(editorial_signs)
+    if len(parsed) > _MOST_REMEMBERED:
+        parsed.clear()
+    return np.frombuffer("".join(map(parsed.__getitem__, tokens)).encode("latin-1"), ITEM)
 
 
-def _silent(kind: int, duration: Fraction = Fraction(0), number: int = UNNUMBERED) -> bytes:
-    return _PACK(*duration.as_integer_ratio(), number, kind, True, NO_PITCH, 0, 0, False, False)
+class _Vocabulary(dict[str, str]):
+    """Tokens and their packed rows, as text because that joins several times faster than bytes."""
+
+    def __init__(self, editorial_signs: str) -> None:
+        self._editorial_signs = editorial_signs
+        self._engraving = dict.fromkeys(ord(s) for s in _ENGRAVING if s not in editorial_signs)
+
+    def __missing__(self, token: str) -> str:
+        # Most new tokens are known ones with other beams or slurs.
+        plain = token.translate(self._engraving).strip() or token
+        if plain not in self:
+            try:
+                self[plain] = _token(plain, self._editorial_signs).decode("latin-1")
+            except ValueError as error:
+                raise TokenError(token, str(error)) from None
+        self[token] = self[plain]
+        return self[plain]
 
 
-def _chord(items: list[str], editorial_signs: str) -> bytes:
-    if items and items[0][0] in "*!":
-        raise ValueError("stands among notes. Give it a line of its own.")
-    if not items or "q" in items[0] or "Q" in items[0]:
+_vocabulary = lru_cache(maxsize=8)(_Vocabulary)
+
+
+def _silent(kind: int, duration: Ratio = (0, 1), number: int = UNNUMBERED) -> bytes:
+    return _PACK(*duration, number, kind, True, NO_PITCH, 0, 0, False, False)
+
+
+def _token(token: str, editorial_signs: str) -> bytes:
+    if token.startswith("="):
+        number = _BAR_NUMBER.search(token)
+        return _silent(BARLINE, number=int(number[0]) if number else UNNUMBERED)
+    if not (items := token.split()):
+        raise ValueError("an empty field has no meaning; write a full stop")
+    if items[0][0] in "*!":
+        raise ValueError("interpretations and comments need a line of their own")
+    if "q" in items[0] or "Q" in items[0]:
         return _silent(NULL)
     lead = next(filter(None, map(_duration, items)), None)
     notes: list[bytes] = []
@@ -79,9 +105,11 @@ def _chord(items: list[str], editorial_signs: str) -> bytes:
             continue
         if not _LETTER.search(item):
             if _STRAY_LETTER.search(item):
-                raise ValueError("has neither a pitch (a to g) nor a rest (r). Correct the token.")
+                raise ValueError("it needs a pitch (a to g) or r for a rest")
+        elif _RUN_TOGETHER.search(item):
+            raise ValueError("the notes of a chord need a space between them")
         elif lead is None:
-            raise ValueError("has no duration. Give it one, or mark it as a grace note with q.")
+            raise ValueError("it needs a duration, or q for a grace note")
         else:
             notes.append(_note(item, _duration(item) or lead, editorial_signs))
     if lead is None:
@@ -91,22 +119,22 @@ def _chord(items: list[str], editorial_signs: str) -> bytes:
     return _silent(UNPITCHED if "R" in items[0] else GAP if "yy" in items[0] else REST, lead)
 
 
-def _duration(item: str) -> Fraction | None:
+def _duration(item: str) -> Ratio | None:
     value = _DURATION.search(item)
     return _quarters(*value.groups(""), item.count(".")) if value else None
 
 
 @lru_cache(maxsize=1024)
-def _quarters(reciprocal: str, wholes: str, dots: int) -> Fraction:
+def _quarters(reciprocal: str, wholes: str, dots: int) -> Ratio:
     if len(reciprocal) <= 6 and len(wholes) <= 6 and dots <= 8:
         value = Fraction(4, int(reciprocal)) if int(reciprocal) else Fraction(4 << len(reciprocal))
         value *= int(wholes or 1) * (2 - Fraction(1, 2**dots))
         if 0 < value <= 1024:
-            return value
-    raise ValueError("has a duration that no note has. Correct the token.")
+            return value.as_integer_ratio()
+    raise ValueError("no note has such a duration")
 
 
-def _note(item: str, duration: Fraction, editorial_signs: str) -> bytes:
+def _note(item: str, duration: Ratio, editorial_signs: str) -> bytes:
     letters = _LETTER.findall(item)
     letter, repeats = letters[0].lower(), item.count(letters[0])
     alter = item.count("#") - item.count("-")
@@ -117,6 +145,6 @@ def _note(item: str, duration: Fraction, editorial_signs: str) -> bytes:
     tie |= TIED_FROM_PREVIOUS * ("]" in item or "_" in item)
     editorial = any(sign in item for sign in editorial_signs)
     return _PACK(
-        *(duration.numerator, duration.denominator, UNNUMBERED, NOTE, False),
+        *(*duration, UNNUMBERED, NOTE, False),
         *(pitch, spelling(letter, alter), tie, editorial, mistyped or abs(alter) > 2),
     )

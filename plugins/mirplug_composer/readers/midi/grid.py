@@ -12,6 +12,10 @@ TICKS = lcm(*DIVISIONS.tolist())
 
 _JITTERS = 0.002 * 1.5 ** np.arange(10)
 """Standard deviations to try, from one tick in 480 to a thirteenth of a beat."""
+_LEAST_EVIDENCE = 0.1
+"""In nats an onset. With less, the beat explains the playing hardly better than chance does."""
+_AS_PLAYED = 48
+"""The division for times that fit no simpler one: about 10 ms."""
 _SHORTEST_GATE = 0.79
 """A note held for less of its value cannot be told from a shorter note and a rest."""
 
@@ -25,32 +29,34 @@ class Rhythm(NamedTuple):
     jitter: float
     """How far the played onsets typically lay from the written ones, in quarter notes."""
     metrical: bool
-    """False if the grid explains the onsets hardly better than chance does."""
+    """False if the playing ignores the beat, and so was left as it is."""
 
 
-def written_rhythm(onsets: Floats, ends: Floats, lines: NDArray[np.intp]) -> Rhythm:
-    """Snap notes to the grid. They come sorted by `lines` (voice and layer), then by onset."""
+def written_rhythm(onsets: Floats, ends: Floats, voices: NDArray[np.intp]) -> Rhythm:
+    """Snap notes to the grid. They come sorted by `voices`, then by onset."""
     if not len(onsets):
         return Rhythm(np.zeros(0, np.int64), np.zeros(0, np.int64), 0.0, True)
-    divisions, jitter, evidence = _divisions(onsets, lines)
+    divisions, jitter, evidence = _divisions(onsets, voices)
+    if not (metrical := evidence > _LEAST_EVIDENCE):
+        divisions, jitter = np.full(len(onsets), _AS_PLAYED), 0.0
     snapped = _nearest(onsets, divisions)
-    written_ends = _ends(snapped, ends, lines, divisions, tolerance=3 * jitter)
-    return Rhythm(snapped, written_ends, jitter, evidence > 0.1)
+    written_ends = _ends(snapped, ends, voices, divisions, tolerance=3 * jitter)
+    return Rhythm(snapped, written_ends, jitter, metrical)
 
 
 def _nearest(times: Floats, divisions: Ticks | int) -> Ticks:
     return np.asarray(np.rint(times * divisions).astype(np.int64) * (TICKS // divisions))
 
 
-def _divisions(onsets: Floats, lines: NDArray[np.intp]) -> tuple[Ticks, float, float]:
-    """Choose how each beat of each line is divided, and the jitter that all share.
+def _divisions(onsets: Floats, voices: NDArray[np.intp]) -> tuple[Ticks, float, float]:
+    """Choose how each beat of each voice is divided, and the jitter that all share.
 
     An onset is taken to be any of its beat's grid points plus Gaussian jitter, so a finer grid must
     fit better to be chosen. How common each division is comes from the piece itself (hard EM).
     Also return the log likelihood of an onset, which is 0 for one placed at random.
     """
     beats = np.floor(onsets)
-    opens = np.flatnonzero((np.diff(beats, prepend=-1) != 0) | (np.diff(lines, prepend=-1) != 0))
+    opens = np.flatnonzero((np.diff(beats, prepend=-1) != 0) | (np.diff(voices, prepend=-1) != 0))
     sizes = np.diff(opens, append=len(onsets))
     within = onsets - beats
     squares = np.column_stack(
@@ -72,10 +78,10 @@ def _divisions(onsets: Floats, lines: NDArray[np.intp]) -> tuple[Ticks, float, f
 
 
 def _ends(
-    onsets: Ticks, played: Floats, lines: NDArray[np.intp], divisions: Ticks, tolerance: float
+    onsets: Ticks, played: Floats, voices: NDArray[np.intp], divisions: Ticks, tolerance: float
 ) -> Ticks:
-    """End each note at its line's next onset if that is near, else at the simplest near point."""
-    keys = lines * (int(onsets.max()) + 1) + onsets
+    """End each note at its voice's next onset if that is near, else at the simplest near point."""
+    keys = voices * (int(onsets.max()) + 1) + onsets
     ordered = np.append(np.sort(keys), np.iinfo(np.int64).max)
     following = ordered[ordered.searchsorted(keys, "right")] - keys + onsets
     following[following > onsets.max()] = 0
@@ -86,7 +92,7 @@ def _ends(
     latest = (played + tolerance + (lengths + tolerance) * (1 / gate - 1)) * TICKS + 1
     middle = (earliest + latest) / 2 / TICKS
 
-    ends = np.maximum(_nearest(played, 48), onsets + TICKS // 64)
+    ends = np.maximum(_nearest(played, _AS_PLAYED), onsets + TICKS // 64)
     unsettled = np.arange(len(onsets))
     for grid in (None, 1, divisions, *DIVISIONS[1:].tolist()):
         if grid is None:

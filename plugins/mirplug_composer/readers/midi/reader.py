@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,7 @@ from mirplug_composer.readers import limits, notices
 from mirplug_composer.readers.base import ScoreReader
 from mirplug_composer.readers.metre import UNKNOWN, Metre, parse_metre
 from mirplug_composer.readers.midi import grid
-from mirplug_composer.readers.midi.tracks import read_tracks
+from mirplug_composer.readers.midi.tracks import Track, read_tracks
 from mirplug_composer.readers.timeline import Timeline, common_ticks
 
 _AUDIBLE_JITTER = 0.005
@@ -27,75 +27,67 @@ class Midi(ScoreReader):
 
     def parse(self, path: Path) -> Score:
         file_ticks, tracks = read_tracks(path.read_bytes())
-        names, voices = _voices(tracks)
-        lines = [(v, n, line) for v, voice in enumerate(voices) for n, line in enumerate(voice)]
-        sizes = [len(line.notes) for _, _, line in lines]
-        limits.refuse_past(limits.NOTES, sum(sizes), "notes")
-        arrays = [line.notes.numpy() for _, _, line in lines]
-        notes = {
-            name: np.concatenate([np.zeros(0, np.int64), *(array[name] for array in arrays)])
-            for name in ("time", "duration", "pitch", "velocity")
-        }
-        line = np.arange(len(lines)).repeat(sizes)
-        order = np.lexsort((notes["time"], line))
-        # Where two players share a note, MuseScore writes one of them with no length.
-        order = order[notes["duration"][order] != 0]
-        notes, line = {name: column[order] for name, column in notes.items()}, line[order]
+        voices = [track for track in tracks if track.pitched]
+        notes = _notes(voices)
         onsets, ends = notes["time"] / file_ticks, (notes["time"] + notes["duration"]) / file_ticks
-        # symusic counts in 32 bits, so a time past them comes out negative.
-        overflowed = min(notes["time"].min(initial=0), notes["duration"].min(initial=0)) < 0
-        limits.refuse_past(
-            limits.QUARTERS, np.inf if overflowed else ends.max(initial=0), "quarter notes"
-        )
-        rhythm = grid.written_rhythm(onsets, ends, line)
+        limits.refuse_past(limits.QUARTERS, ends.max(initial=0), "quarter notes")
+        rhythm = grid.written_rhythm(onsets, ends, notes["voice"])
 
         ticks = common_ticks([grid.TICKS, file_ticks])
-        scale, end = ticks // grid.TICKS, int(rhythm.ends.max(initial=0)) * (ticks // grid.TICKS)
-        metres = {
-            sign.time * (ticks // file_ticks): parse_metre(f"{sign.numerator}/{sign.denominator}")
+        from_grid, from_file = ticks // grid.TICKS, ticks // file_ticks
+        end = int(rhythm.ends.max(initial=0)) * from_grid
+        signatures = {
+            sign.time * from_file: parse_metre(f"{sign.numerator}/{sign.denominator}")
             for track in reversed(tracks)
-            for sign in track.time_signatures
+            for sign in track.score.time_signatures
         }
-        barlines, bar_metres = _measures(metres, ticks, end)
+        barlines, metres = _measures(signatures, ticks, end)
         timeline = Timeline(
             ticks_per_quarter=ticks,
             end=end,
-            events={
-                "onset": rhythm.onsets * scale,
-                "duration": (rhythm.ends - rhythm.onsets) * scale,
-                "pitch": notes["pitch"],
-                "voice": np.array([voice for voice, _, _ in lines], np.int16)[line],
-                "layer": np.array([layer for _, layer, _ in lines], np.int16)[line],
+            events=notes
+            | {
+                "onset": rhythm.onsets * from_grid,
+                "duration": (rhythm.ends - rhythm.onsets) * from_grid,
                 "spelling": _spelling(notes["pitch"]),
-                "velocity": notes["velocity"],
+                "layer": np.zeros_like(notes["voice"]),
             },
             barlines=barlines,
-            metres=bar_metres,
+            metres=metres,
             tempos={
-                tempo.time * (ticks // file_ticks): 60e6 / tempo.mspq
+                tempo.time * from_file: 60e6 / tempo.mspq
                 for track in reversed(tracks)
-                for tempo in track.tempos
+                for tempo in track.score.tempos
                 if tempo.mspq > 0 and tempo.time >= 0
             },
         )
-        drums = sum(len(line.notes) for track in tracks for line in track.tracks if line.is_drum)
-        said = notices.unpitched(drums) + _assumptions(rhythm, metred=bool(metres) or not end)
-        return timeline.score(voices=names, records={}, notices=said, spelled=False)
+        return timeline.score(
+            voices=[voice.name for voice in voices],
+            records={},
+            notices=[
+                *notices.unpitched(sum(track.drum_notes for track in tracks)),
+                *_assumptions(rhythm, metred=bool(signatures) or not end),
+            ],
+            spelled=False,
+        )
 
 
-def _voices(tracks: list[Any]) -> tuple[list[str], list[list[Any]]]:
-    """Return the voices' names and layers. If one track holds all, its channels are the voices."""
-    voices = [[line for line in t.tracks if len(line.notes) and not line.is_drum] for t in tracks]
-    voices = [voice for voice in voices if voice]
-    if len(voices) == 1 and len(voices[0]) > 1:
-        return [_instrument(line) for line in voices[0]], [[line] for line in voices[0]]
-    return [voice[0].name.strip("\0 ") or _instrument(voice[0]) for voice in voices], voices
-
-
-def _instrument(line: Any) -> str:
-    from pretty_midi import program_to_instrument_name
-
-    return str(program_to_instrument_name(line.program % 128))
+def _notes(voices: list[Track]) -> dict[str, NDArray[np.int64]]:
+    """Return columns in the file's ticks, sorted by voice and time."""
+    sizes = [sum(len(line.notes) for line in voice.pitched) for voice in voices]
+    limits.refuse_past(limits.NOTES, sum(sizes), "notes")
+    arrays = [line.notes.numpy() for voice in voices for line in voice.pitched]
+    notes = {
+        name: np.concatenate([np.zeros(0, np.int64), *(array[name] for array in arrays)])
+        for name in ("time", "duration", "pitch", "velocity")
+    }
+    if any(column.min(initial=0) < 0 for column in notes.values()):
+        raise limits.ScoreError("its times or notes are out of range. Export it again.")
+    notes["voice"] = np.arange(len(voices)).repeat(sizes)
+    order = np.lexsort((notes["time"], notes["voice"]))
+    # Where two players share a note, MuseScore writes one of them with no length.
+    order = order[notes["duration"][order] > 0]
+    return {name: column[order] for name, column in notes.items()}
 
 
 def _measures(

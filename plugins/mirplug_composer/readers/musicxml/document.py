@@ -25,7 +25,8 @@ _RECORDS = {
 
 def load(path: Path) -> Element:
     """Return the root of a partwise score."""
-    root = tree(_unpacked(path) if zipfile.is_zipfile(path) else path.read_bytes())
+    content = path.read_bytes()
+    root = tree(_unpacked(path) if content.startswith(b"PK") else content)
     if root.tag == "score-timewise":
         return _partwise(root)
     if root.tag != "score-partwise":

@@ -73,7 +73,7 @@ class _Parser(MeasureParser):  # type: ignore[misc]
 
     def __init__(self, omissions: Omissions) -> None:
         super().__init__(parent=PartParser())
-        self.place = ""
+        self.place, self.divisions = "", 0  # music21 would make up a number of divisions
         self._omissions, self._bar = omissions, Bar(None)
         self._sharps: dict[int, int] = {}
         self._transpositions: dict[int, Any] = {}
@@ -170,6 +170,8 @@ class _Parser(MeasureParser):  # type: ignore[misc]
         if key not in self._values:
             if key[1] is None:
                 raise ValueError("a note has no <duration>")
+            if not self.divisions > 0:
+                raise ValueError("the part gives no <divisions> of the quarter note")
             written = common.opFrac(float(key[1]) / self.divisions)
             if written < 0:
                 raise ValueError("a note has a negative <duration>")

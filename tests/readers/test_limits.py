@@ -1,0 +1,63 @@
+import pytest
+
+import mirplug
+from mirplug import InputError
+from tests.readers.music import attributes, document, note
+from tests.readers.test_midi import metre, midi, notes
+from tests.readers.test_musicxml import SCALE, compressed
+
+PRIMES = (999983, 999979, 999961)
+LAUGHS = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))
+
+
+def kern(rows, spines=1):
+    return "\t".join(["**kern"] * spines) + "\n" + rows + "\t".join(["*-"] * spines) + "\n"
+
+
+def with_entities(declarations, used):
+    return f"<!DOCTYPE score-partwise [{declarations}]>" + SCALE.replace("Part 0", used)
+
+
+CASES = {
+    "spines.krn": (lambda: kern("", 257), "256 spines"),
+    "splits.krn": (
+        lambda: kern("".join("\t".join(["*^"] * 2**n) + "\n" for n in range(12))),
+        "256 spines",
+    ),
+    "notes.krn": (lambda: kern(("64c " * 1000 + "\n") * 1001), "1,000,000 notes"),
+    "length.krn": (lambda: kern("000c\n" * 7000), "200,000 quarter notes"),
+    "measures.krn": (lambda: kern("64c\n=\n" * 100_001), "100,000 measures"),
+    "long-note.krn": (lambda: kern("1%999999c\n"), "no note has such a duration"),
+    "digits.krn": (lambda: kern("9" * 10_000 + "c\n"), "no note has such a duration"),
+    "primes.krn": (lambda: kern("".join(f"{prime}c\n" for prime in PRIMES)), "no common unit"),
+    "drift.krn": (lambda: kern("4c\t2c\n=\t=\n" * 200, 2), "spines differ in length"),
+    "laughs.xml": (lambda: with_entities('<!ENTITY e0 "ha">' + LAUGHS, "&e9;"), "XML entity"),
+    "external.xml": (lambda: with_entities('<!ENTITY e SYSTEM "spines.krn">', "&e;"), "XML entity"),
+    "utf-16.xml": (lambda: with_entities('<!ENTITY e "a">', "&e;").encode("utf-16"), "XML entity"),
+    "tags.mxl": (lambda: compressed("<a>" + "<b/>" * 8_000_000 + "</a>"), "XML tags"),
+    "unpacked.mxl": (lambda: compressed(" " * 101_000_000), "past the limit of 100 MB"),
+    "parts.xml": (lambda: document(*[[]] * 257), "256 voices"),
+    "staves.xml": (lambda: document([attributes(more="<staves>999999999</staves>")]), "256 voices"),
+    "length.xml": (lambda: document([attributes() + note("C4", "1e30")]), "200,000 quarter notes"),
+    "tracks.mid": (lambda: midi(*[[]] * 257), "256 tracks"),
+    "length.mid": (lambda: midi(notes([(0, 300_000, 60)])), "200,000 quarter notes"),
+    "measures.mid": (lambda: midi(metre(0, 1, 64) + notes([(0, 99_000, 60)])), "100,000 measures"),
+    "rests.abc": (lambda: "X:1\nM:4/4\nK:C\nZ99999999|\n", "100,000 measures"),
+    "length.abc": (lambda: "X:1\nK:C\nC999999999|\n", "longer than"),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_past_a_limit_is_refused(read, name):
+    content, message = CASES[name]
+    with pytest.raises(InputError, match=f"{name}.*{message}"):
+        read(name, content())
+
+
+@pytest.mark.parametrize(("suffix", "limit"), [("krn", 20), ("mid", 20), ("abc", 1), ("xml", 100)])
+def test_oversize_file_is_refused_unread(tmp_path, suffix, limit):
+    path = tmp_path / f"large.{suffix}"
+    with path.open("wb") as file:
+        file.truncate((limit + 1) * 10**6)
+    with pytest.raises(InputError, match=f"past the limit of {limit} MB"):
+        mirplug.read(path)
