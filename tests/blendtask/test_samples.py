@@ -38,7 +38,7 @@ def with_label(found, label):
 @pytest.mark.parametrize(
     ("start", "end", "expected"),
     [
-        (0.5, 1.2, [1, 0, 0]),  # a release over the barline
+        (0.5, 1.15, [1, 0, 0]),  # a release over the barline
         (0.5, 1.5, [1, 1, 0]),  # a held note
         (1.0, 1.06, [0, 1, 0]),  # one short note
         (1.97, 2.1, [0, 0, 1]),  # a note a little early

@@ -75,7 +75,7 @@ def find_groups(strengths: NDArray[np.int8], scores: Scores) -> list[Group]:
 
     Giving each pair the highest strength among its groups brings `strengths` back.
     """
-    groups = []
+    groups: list[Group] = []
     for strength in np.unique(strengths[strengths > 0]).tolist():
         linked, wanted = strengths >= strength, strengths == strength
         measures = defaultdict(list)

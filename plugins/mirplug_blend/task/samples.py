@@ -10,7 +10,7 @@ from mirplug import FRAME_RATE, Analysis, Measures, Samples, Score, Table, Voice
 FEATURES = ("sounding", "onsets", "pitch", "amplitude")
 
 _ANTICIPATION = 0.05  # seconds before a barline from which a note belongs to the next measure
-_RELEASE = 0.3  # seconds after a barline in which the note before it may still be dying away
+_RELEASE = 0.2  # seconds after a barline in which the note before it may still be dying away
 _OVERHANG = 0.05  # the same for a score, in which only a performed note overshoots
 
 
