@@ -71,7 +71,7 @@ class Analysis:
         entry = f"{self.content}-{position}"
         needed, missing = set(wanted), []
         for featurizer, key in reversed(self.plan.steps):
-            if needed.isdisjoint(featurizer.provides) or set(featurizer.provides) <= known.keys():
+            if needed.intersection(featurizer.provides) <= known.keys():
                 continue
             if (stored := self._cache.get(key, entry)) is None:
                 missing.append((featurizer, key))
