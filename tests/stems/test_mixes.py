@@ -110,7 +110,14 @@ def test_a_tutti_in_unison_is_no_mix(tmp_path, shared):
 
 @pytest.mark.parametrize(
     ("name", "is_voice"),
-    [("00 Full Mix", False), ("MASTER_v2", False), ("Mixed choir", True), ("Concert master", True)],
+    [
+        ("00 Mix", False),
+        ("Schubert9_FullMix", False),
+        ("Horn mix", True),
+        ("MASTER_v2", False),
+        ("Mixed choir", True),
+        ("Concert master", True),
+    ],
 )
 def test_a_mix_is_also_known_by_name(tmp_path, name, is_voice):
     band(tmp_path)

@@ -52,6 +52,12 @@ def test_it_conforms():
     check(SyntheticOrchestra(excerpts=1, measures=2))
 
 
+def test_a_passage_from_the_close_leaves_out_empty_measures():
+    score = read(installed_with("music21") / "corpus/haydn/opus1no1/movement1.mxl")
+    passage = passage_of(score, place=1, measures=2)
+    assert any(len(line[-1]) for line in passage.lines)
+
+
 def test_the_seed_alone_decides(tmp_path, monkeypatch):
     first, again = (contents(prepared(tmp_path / name, monkeypatch)) for name in "ab")
     assert first == again

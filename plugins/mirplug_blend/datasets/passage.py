@@ -28,7 +28,8 @@ def passage_of(score: Score, *, place: float, measures: int) -> Passage:
     numbers = score.measures["number"]
     opens = np.r_[True, np.diff(numbers) != 0] & (numbers > 0)
     numbers, onsets = numbers[opens], np.r_[score.measures["onset"][opens], score.quarters]
-    start = round(place * (len(numbers) - measures))
+    played = np.searchsorted(onsets, score.notes["onset"][-1], side="right")  # not closing rests
+    start = round(place * (int(played) - measures))
     barlines = onsets[start : start + measures + 1]
     lines = [_measures(_top_line(score, voice, barlines), barlines) for voice in range(LINES)]
     # Only the arrangement may make doublings, or the labels would miss the composer's own.

@@ -14,7 +14,7 @@ from mirplug_blend.datasets.passage import passage_of
 from mirplug_blend.datasets.rendering import bundled_font, installed_with, render_excerpt
 from mirplug_blend.datasets.tables import Excerpt, write_tables
 
-_VERSION = 1  # raise it with any change to what is rendered
+_VERSION = 2  # raise it with any change to what is rendered
 
 # Short four-part scores in music21's corpus, in an order that gives a small set several works.
 _SCORES = (
@@ -58,7 +58,7 @@ class SyntheticOrchestra(Dataset):
 
     excerpts: Annotated[int, Ge(1), Le(len(_SCORES) * len(_PLACES))] = 50
     """How many to render."""
-    measures: Annotated[int, Ge(1), Le(8)] = 8
+    measures: Annotated[int, Ge(2), Le(8)] = 8
     """Length of each excerpt."""
     seed: Annotated[int, Ge(0)] = 0
     """Decides the orchestration and the playing."""

@@ -19,8 +19,9 @@ _MIDI = {".mid", ".midi"}
 
 _CLICK = re.compile("click|metronom")
 _TIMES = re.compile("beat|bar|measure|label|marker|click|time")
-_MIX_WORDS = {"mix", "mixdown", "fullmix", "master"}
-_WORDS_BESIDE_MIX = {"full", "final", "rough", "stereo", "mono", "main", "out", "bus", "v"}
+_FULL_MIX = re.compile("full.?mix|mixdown")
+_MIX_WORDS = {"mix", "master"}
+_WORDS_BESIDE_MIX = {"final", "rough", "stereo", "mono", "main", "out", "bus", "v"}
 # How file managers name a copy, and how Pro Tools names the halves of a stereo track.
 _COPY = re.compile(r"( -)? copy( \d+)?$| \(\d+\)$")
 _SIDE = re.compile(r"[._][lr]$")
@@ -95,9 +96,10 @@ def _timing(files: list[Path], clicks: list[Path]) -> list[Path]:
 
 
 def _is_named_as_mix(file: Path) -> bool:
-    """True for "00 Full Mix", but not for "Mixed choir" or "Concert master"."""
+    """True for "00 Master" and "Schubert_FullMix", not for "Concert master" or "Horn mix"."""
     words = set(re.findall(r"[^\W\d_]+", _name(file)))
-    return bool(words & _MIX_WORDS) and words <= _MIX_WORDS | _WORDS_BESIDE_MIX
+    says_only_mix = bool(words & _MIX_WORDS) and words <= _MIX_WORDS | _WORDS_BESIDE_MIX
+    return says_only_mix or bool(_FULL_MIX.search(_name(file)))
 
 
 def _refuse_other_audio(files: list[Path], audio: list[Path]) -> None:
