@@ -1,12 +1,86 @@
-"""The families of patterns."""
+"""The families of patterns. Each counts alike in the model, however many patterns it has."""
 
-from mirplug_composer.patterns.chains import BASS, CHORD, STEP
-from mirplug_composer.patterns.shapes import Shape
+from collections.abc import Callable, Mapping
+from functools import partial
 
-FAMILIES = {
-    "melody": tuple(Shape("melody", "lines", ((STEP,),) * n) for n in (1, 2, 3, 4)),
-    "progressions": (
-        Shape("chord", "chords", ((CHORD,),)),
-        Shape("chords", "chords", ((CHORD, BASS), (CHORD,))),
-    ),
+from mirplug_composer.patterns import traits as t
+from mirplug_composer.patterns.counterpoint import pairs
+from mirplug_composer.patterns.harmonies import chords, outer_voices
+from mirplug_composer.patterns.lines import lines, top_line
+from mirplug_composer.patterns.reading import Reading
+from mirplug_composer.patterns.shapes import Chain, Shape
+
+CHAINS: Mapping[str, Callable[[Reading], Chain]] = {
+    "lines": lines,
+    "top": top_line,
+    "chords": chords,
+    "beats": partial(outer_voices, pulses=2),
+    "spans": partial(outer_voices, pulses=8),
+    "pairs": pairs,
 }
+
+_LOWER_AND_UPPER = (t.LOWER_STEPS, t.UPPER_STEPS)
+_CONTOURS = (t.LOWER_CONTOUR, t.UPPER_CONTOUR)
+
+FAMILIES: Mapping[str, tuple[Shape, ...]] = {
+    "melody": (
+        Shape("Melody", "lines", (t.INTERVAL, t.RATIO), (t.INTERVAL,)),
+        Shape("Melody", "lines", (t.STEPS, t.RATIO), (t.STEPS,), (t.STEPS,)),
+        Shape("Melody", "lines", (t.RATIO, t.TWO_NOTES_ON)),
+    ),
+    "rhythm": (
+        Shape("Figure", "lines", *[(t.CONTOUR, t.PACE)] * 3),
+        Shape("Rhythm", "lines", (t.CONTOUR, t.RATIO), (t.RATIO,)),
+    ),
+    "phrasing": (
+        Shape("Line", "lines", (t.SPELLED, t.PACE), (t.ENDS,)),
+        Shape("Line", "lines", (t.STEPS_OVER_BASS, t.CONTOUR), (t.STEPS_OVER_BASS,)),
+    ),
+    "top_line": (
+        Shape("Top line", "top", *[(t.STEPS, t.RATIO)] * 2),
+        Shape("Top line", "top", *[(t.WITH_BASS, t.CONTOUR)] * 2, (t.WITH_BASS,)),
+        Shape("Top line", "top", *[(t.INTERVAL,)] * 2),
+    ),
+    "spelling": (
+        Shape("Written", "lines", (t.WRITTEN,)),
+        Shape("Written", "lines", (t.WRITTEN_DEGREE, t.WRITTEN)),
+    ),
+    "degrees": (Shape("Note", "lines", (t.DEGREE, t.OVER_BASS)),),
+    "figuration": (
+        Shape("Note", "lines", (t.UNDER_TOP, t.CONTOUR), (t.UNDER_TOP,)),
+        Shape("Note", "lines", (t.OVER_BASS, t.PACE)),
+        Shape("Note", "lines", (t.STEPS_OVER_BASS, t.RATIO)),
+    ),
+    "chords": (Shape("Chord", "chords", (t.CHORD, t.BASS_MOVES)),),
+    "progressions": (
+        Shape("Beat by beat", "beats", *[(t.BASS_MOVES,)] * 2),
+        Shape("Beat by beat", "beats", *[(t.TOP_MOVES,)] * 2),
+        Shape("On a beat", "beats", (t.TOP_OVER_BASS, t.STRUCK)),
+        Shape("Over a longer span", "spans", (t.TOP_OVER_BASS, t.TOP_MOVES)),
+    ),
+    "intervals": (Shape("Two voices", "pairs", (t.APART, t.ENTERING, t.LOWER_DEGREE)),),
+    "counterpoint": (
+        Shape("Two voices", "pairs", (t.APART,), (t.APART,)),
+        Shape("Two voices", "pairs", (t.APART, t.LOWER_STEPS)),
+    ),
+    "dissonance": (
+        Shape(
+            "Dissonance",
+            "pairs",
+            (t.ENTERING, *_LOWER_AND_UPPER),
+            (t.STEPS_DISSONANT, t.STRENGTH, *_LOWER_AND_UPPER),
+        ),
+        Shape("Dissonance", "pairs", (t.ENTERING, *_CONTOURS), (t.DISSONANCE, *_CONTOURS)),
+    ),
+    "cadences": (Shape("Arrival", "pairs", (t.WIDTH, *_LOWER_AND_UPPER), (t.PERFECT,)),),
+    "imitation": (
+        Shape("Motif answered", "lines", (t.ANSWERED_AT, t.ANSWERED_AFTER)),
+        Shape("Line", "lines", (t.STEPS, t.RECURS_AT)),
+        Shape("Top line", "top", (t.RECURS_FOR, t.REGISTER)),
+    ),
+    "texture": (Shape("Note", "lines", (t.REGISTER, t.PACE)),),
+    "metre": (Shape("Note", "lines", (t.STRENGTH, t.OVER_BASS)),),
+}
+
+DEFAULT_FAMILIES = tuple(name for name in FAMILIES if name not in ("chords", "metre"))
+"""Whole chords follow the scoring, and metrical places the barring, more than the composer."""

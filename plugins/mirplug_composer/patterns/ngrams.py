@@ -1,48 +1,83 @@
 """The featurizer that counts patterns, names them and finds them again."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import ClassVar
+from functools import cache
 
 import numpy as np
 
-from mirplug import Counts, Features, Featurizer, Occurrences
-from mirplug_composer.patterns.chains import chains
-from mirplug_composer.patterns.families import FAMILIES
-from mirplug_composer.patterns.shapes import SHAPE_BITS, Chain
-from mirplug_composer.patterns.texture import TICKS, Texture
+from mirplug import Counts, Features, Featurizer, Occurrences, did_you_mean
+from mirplug_composer.patterns.families import CHAINS, DEFAULT_FAMILIES, FAMILIES
+from mirplug_composer.patterns.reading import Reading
+from mirplug_composer.patterns.shapes import Chain
+from mirplug_composer.patterns.texture import TICKS, Ints, Texture
+
+Chains = Callable[[str], Chain]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Ngrams(Featurizer):
-    """Counts of short melodic, rhythmic, harmonic and contrapuntal patterns."""
+    """Counts of short melodic, rhythmic, harmonic and contrapuntal patterns.
 
+    They do not change under transposition, scaled note values, parts doubled in unison, or
+    another split into staves and spines.
+    """
+
+    families: tuple[str, ...] = DEFAULT_FAMILIES
+    """The families to count. Each is one feature."""
     editorial_accidentals: bool = False
     """Whether to hear the accidentals that an editor added, which are not the composer's."""
 
-    requires: ClassVar = ("score",)
-    provides: ClassVar = tuple(FAMILIES)
+    def __post_init__(self) -> None:
+        if not self.families or len(set(self.families)) < len(self.families):
+            raise ValueError("families must name at least one family, and none twice.")
+        for name in self.families:
+            if name not in FAMILIES:
+                raise ValueError(f'There is no family "{name}". {did_you_mean(name, FAMILIES)}')
+
+    @property
+    def requires(self) -> tuple[str, ...]:
+        return ("score",)
+
+    @property
+    def provides(self) -> tuple[str, ...]:
+        return self.families
 
     def __call__(self, features: Features) -> dict[str, Counts]:
-        events = self._chains(features)
-        return {name: Counts.of(_occurrences(name, events).keys) for name in self.provides}
+        if (chains := self._chains(features)) is None:
+            return {name: Counts.of(np.zeros(0, np.int64)) for name in self.families}
+        return {
+            name: Counts.of(np.concatenate([keys for keys, _, _ in _found(name, chains)]))
+            for name in self.families
+        }
 
     def describe(self, feature: str, key: int) -> str:
-        shape, traits = divmod(int(key), 1 << SHAPE_BITS)
-        return FAMILIES[feature][shape].describe(traits)
+        for shape in FAMILIES[feature]:
+            if key < shape.size:
+                break
+            key -= shape.size
+        return shape.describe(key)
 
     def locate(self, features: Features, feature: str) -> Occurrences:
-        return _occurrences(feature, self._chains(features))
+        if (chains := self._chains(features)) is None:
+            return Occurrences(np.zeros(0, np.int64), np.zeros(0), np.zeros(0))
+        keys, starts, ends = map(np.concatenate, zip(*_found(feature, chains), strict=True))
+        return Occurrences(keys, starts / TICKS, ends / TICKS)
 
-    def _chains(self, features: Features) -> Mapping[str, Chain]:
-        return chains(Texture.of(features.score, self.editorial_accidentals))
+    def _chains(self, features: Features) -> Chains | None:
+        """Return a function that makes each chain once, or None for a score with no notes."""
+        notes = Texture.of(features.score, self.editorial_accidentals)
+        if not len(notes):
+            return None
+        reading = Reading.of(features.score, notes)
+        return cache(lambda name: CHAINS[name](reading))
 
 
-def _occurrences(family: str, events: Mapping[str, Chain]) -> Occurrences:
-    found = []
-    for place, shape in enumerate(FAMILIES[family]):
-        chain = events[shape.chain]
+def _found(family: str, chains: Chains) -> Iterator[tuple[Ints, Ints, Ints]]:
+    """Yield each shape's keys, numbered on from the shape before, with their first and last onsets."""
+    offset = 0
+    for shape in FAMILIES[family]:
+        chain = chains(shape.chain)
         keys, first, last = shape.occurrences(chain)
-        found.append((keys | place << SHAPE_BITS, chain.onset[first], chain.onset[last]))
-    keys, starts, ends = map(np.concatenate, zip(*found, strict=True))
-    return Occurrences(keys, starts / TICKS, ends / TICKS)
+        yield keys + offset, chain.onset[first], chain.onset[last]
+        offset += shape.size

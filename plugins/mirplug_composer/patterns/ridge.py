@@ -1,64 +1,158 @@
-"""Kernel ridge regression on class indicators."""
+"""The classifier: kernel ridge with calibrated probabilities, a flag, and its reasons."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Annotated, Any
 
 import numpy as np
+from annotated_types import Ge, Gt, Le, Lt
 
-from mirplug import Classifier, Counts, Evidence, Prediction, Samples, SparseTable, State, Training
+from mirplug import Classifier, Counts, Evidence, Prediction, Samples, State, Training
+from mirplug_composer.patterns import familiarity
+from mirplug_composer.patterns.calibration import calibrate, softmax
+from mirplug_composer.patterns.design import Design
+from mirplug_composer.patterns.regression import Floats, Regression, shards
+from mirplug_composer.patterns.texture import Ints
+
+_PROFILE_COLUMNS = 2048
+"""Training scores are kept on their most variable columns alone, to say which are similar."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class KernelRidge(Classifier):
-    """Ridge regression on weighted patterns, with calibrated probabilities."""
+    """Ridge regression on each class's indicator, with the mean of the features' linear kernels.
 
-    penalty: float = 0.1
-    """Strength of the ridge."""
+    Probabilities and the `unfamiliar` flag are calibrated on the training scores, each held out
+    with its whole work. `unfamiliarity` is about 0 for an ordinary score; above 1 it is flagged.
+    """
+
+    features: tuple[str, ...] = ()
+    """The weighted patterns and dense tables to use; all of them if none is named."""
+    penalty: Annotated[float, Ge(1e-4)] = 0.008
+    """The ridge, against a kernel whose diagonal is about 1."""
+    balance: Annotated[float, Ge(0), Le(1)] = 0.55
+    """A class's output is divided by its size to this power, since ridge shrinks rare classes."""
+    flagged: Annotated[float, Gt(0), Lt(0.5)] = 0.08
+    """The share of held-out training scores that may be flagged as unfamiliar."""
+    exact_up_to: Annotated[int, Ge(2), Le(10_000)] = 3000
+    """Samples. More are dealt into parts of at most about this size, whose fits are averaged."""
+
+    @property
+    def requires(self) -> tuple[str, ...]:
+        return self.features
 
     def fit(self, samples: Samples, training: Training) -> State:
-        rows = _joined(samples)
-        targets = np.eye(training.class_count)[training.labels] - 1 / training.class_count
-        inverse = np.linalg.inv((rows @ rows.T).toarray() + self.penalty * np.eye(len(samples)))
-        dual = inverse @ targets
-        held_out = targets - dual / np.diag(inverse)[:, None]
-        scales = np.geomspace(1, 30, 30)
-        truth = (np.arange(len(samples)), training.labels)
-        scale = max(scales, key=lambda s: np.log(_softmax(s * held_out)[truth]).sum())
-        return {
-            "weights": rows.T @ dual * scale,
-            "rows": (rows.data, rows.indices, rows.indptr),
-            "limit": np.quantile(-scale * held_out.max(axis=1), 0.93),
+        class_count = training.class_count
+        classes, labels = np.unique(training.labels, return_inverse=True)
+        training = replace(training, labels=labels, class_count=len(classes))
+        design, parts = Design.of(samples), shards(training, self.exact_up_to)
+        state, optimism = self._regress(design, training, parts)
+        outputs, common, profiles = _held_out(state, design, training, parts)
+        outputs -= optimism
+        judged = _with_another_work(training)
+        shares = np.bincount(labels) / len(labels)
+        sharpness, offsets = calibrate((outputs * state["boosts"])[judged], labels[judged], shares)
+        limits = familiarity.learn(outputs * state["boosts"] ** 0.5, common, labels, self.flagged)
+        return state | {
+            "classes": classes,
+            "class_count": class_count,
+            "sharpness": sharpness,
+            "offsets": offsets,
+            "familiarity": limits,
+            "profiles": profiles,
         }
 
+    def _regress(
+        self, design: Design, training: Training, parts: list[Ints]
+    ) -> tuple[dict[str, Any], Floats]:
+        """Average the parts' fits. A part speaks for a class by its share of that class."""
+        count, is_pattern = training.class_count, design.is_pattern()
+        held = np.array([np.bincount(training.labels[part], minlength=count) for part in parts])
+        sizes = held.sum(axis=0)
+        weights, spread = np.zeros((2, len(is_pattern), count), np.float32)
+        sums, squares = np.zeros((2, len(is_pattern)))
+        intercepts, optimism = np.zeros(count), np.zeros((sizes.sum(), count))
+        for done, (part, say) in enumerate(zip(parts, held / sizes, strict=True), 1):
+            rows = design.rows(part)
+            fit = Regression.of(rows, training.take(part), self.penalty)
+            weights += say * fit.weights
+            intercepts += say * fit.intercepts
+            optimism[part] = say * fit.optimism
+            spread += familiarity.presence(rows, training.labels[part], count).toarray().T
+            sums += rows.sum(axis=0)
+            squares += rows.power(2).sum(axis=0)
+            training.progress(done / len(parts))
+        seen_at_once = (held**2).sum(axis=0) / sizes
+        means = sums / sizes.sum()
+        profiled = np.sort(np.argsort(means * sums - squares, kind="stable")[:_PROFILE_COLUMNS])
+        state = {
+            "scaling": design.scaling,
+            "weights": weights,
+            "intercepts": intercepts,
+            "boosts": (seen_at_once / seen_at_once.mean()) ** -self.balance,
+            "spread": spread * is_pattern[:, None],
+            "sizes": sizes,
+            "profiled": profiled,
+            "centre": means[profiled],
+        }
+        return state, optimism
+
     def predict(self, state: State, samples: Samples) -> Prediction:
-        logits = _joined(samples) @ state["weights"]
-        odd = -logits.max(axis=1)
-        flags = (odd > state["limit"]).astype(int)
-        return Prediction(_softmax(logits), {"unfamiliarity": odd, "unfamiliar": flags})
+        rows = Design.of(samples, state["scaling"]).rows(np.arange(len(samples)))
+        outputs = rows @ state["weights"] + state["intercepts"]
+        logits = state["sharpness"] * state["boosts"] * outputs + state["offsets"]
+        probabilities = np.zeros((len(samples), state["class_count"]))
+        probabilities[:, state["classes"]] = softmax(logits)
+        common = familiarity.commonness(rows, state["spread"]) / state["sizes"]
+        odd = familiarity.unfamiliarity(
+            state["familiarity"], outputs * state["boosts"] ** 0.5, common
+        )
+        return Prediction(probabilities, {"unfamiliarity": odd, "unfamiliar": (odd > 1) * 1})
 
     def explain(self, state: State, sample: Samples, target: int, rival: int) -> Evidence:
-        from scipy.sparse import csr_array
-
-        lead = state["weights"][:, target] - state["weights"][:, rival]
-        patterns, start = {}, 0
-        for name, table in _tables(sample).items():
-            row = table.values
-            shares = row.data * lead[start + row.indices]
-            patterns[name] = Counts(table.keys[row.indices], shares.astype(np.float32))
-            start += len(table.keys)
-        rows = csr_array(state["rows"], shape=(len(state["rows"][2]) - 1, start))
-        return Evidence(patterns=patterns, similarity=rows @ _joined(sample).toarray()[0])
-
-
-def _tables(samples):
-    return {n: t for n, t in samples.features.items() if isinstance(t, SparseTable)}
+        design = Design.of(sample, state["scaling"])
+        row = design.rows(np.zeros(1, np.int64))
+        sides = (state["classes"] == target) * 1 - (state["classes"] == rival)
+        leads = state["weights"] @ (sides * state["sharpness"] * state["boosts"]).astype("f4")
+        values, patterns = row.toarray()[0], {}
+        for name, keys, columns in design.spans():
+            shown = values[columns] != 0
+            patterns[name] = Counts(keys[shown], (values * leads)[columns][shown])
+        similarity = np.einsum("ij,j", state["profiles"], _profiles(state, row)[0], dtype=float)
+        return Evidence(patterns=patterns, similarity=np.clip(similarity, -1, 1))
 
 
-def _joined(samples):
-    from scipy.sparse import hstack
+def _held_out(
+    state: State, design: Design, training: Training, parts: list[Ints]
+) -> tuple[Floats, Floats, Floats]:
+    """Return the training scores' outputs, their commonness among other works, and profiles."""
+    outputs, common = np.zeros((2, len(training.labels), training.class_count))
+    profiles = np.zeros((len(outputs), len(state["profiled"])), np.float16)
+    for part in parts:
+        rows, own = design.rows(part), (part, training.labels[part])
+        outputs[part] = rows @ state["weights"] + state["intercepts"]
+        profiles[part] = _profiles(state, rows)
+        rows.data *= design.is_pattern()[rows.indices]
+        _, work, sizes = np.unique(
+            training.groups[part] * training.class_count + own[1],
+            return_inverse=True,
+            return_counts=True,
+        )
+        in_work = familiarity.presence(rows, work, len(sizes))[work].multiply(rows.power(2))
+        common[part] = familiarity.commonness(rows, state["spread"])
+        common[own] -= in_work.sum(axis=1)
+        others = np.tile(state["sizes"], (len(part), 1))
+        others[np.arange(len(part)), own[1]] -= sizes[work]
+        common[part] /= np.maximum(others, 1)
+    return outputs, common, profiles
 
-    return hstack([table.values for table in _tables(samples).values()], format="csr")
+
+def _profiles(state: State, rows: Any) -> Floats:
+    """Return the directions in which rows depart from the mean training score."""
+    away = rows[:, state["profiled"]].toarray() - state["centre"]
+    return np.asarray(away / np.maximum(np.linalg.norm(away, axis=1, keepdims=True), 1e-9))
 
 
-def _softmax(logits):
-    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)
+def _with_another_work(training: Training) -> Ints:
+    """Return the rows whose class is still known when their work is held out."""
+    classes_of_works = np.unique(np.stack([training.labels, training.groups]), axis=1)[0]
+    return np.flatnonzero(np.bincount(classes_of_works)[training.labels] > 1)

@@ -34,9 +34,19 @@ def firsts(ascending: Ints) -> NDArray[np.bool_]:
     return marks
 
 
+def in_turn(count: int) -> Ints:
+    """Link each of `count` events to the next, and the last to -1."""
+    following = np.arange(1, count + 1)
+    following[-1:] = -1
+    return following
+
+
 @dataclass(frozen=True, eq=False)
 class Texture:
-    """Notes in order of onset and pitch, with ties merged and each unison kept once."""
+    """Notes in order of onset and pitch, with ties merged and each doubling kept once.
+
+    Parts, staves and spines play no part: lines are traced from the notes themselves.
+    """
 
     onset: Ints
     end: Ints
@@ -53,13 +63,40 @@ class Texture:
         every = cls(onset, end, pitch, notes["spelling"] - 7 * added)
         order = np.lexsort((every.spelling, -end, pitch, onset))
         order = order[(struck & (end > onset))[order]]
-        return every.take(order[firsts((onset * _PITCHES + pitch)[order])])
+        return every.take(order[firsts((onset * _PITCHES + pitch)[order])]).undoubled()
 
     def take(self, notes: Ints) -> "Texture":
         return Texture(self.onset[notes], self.end[notes], self.pitch[notes], self.spelling[notes])
 
+    def undoubled(self) -> "Texture":
+        """Where two lines move in octaves for three notes or more, drop the more outlying."""
+        if not len(self):
+            return self
+        places, then = self.first * _PITCHES + self.pitch, self.successor
+        kept = np.ones(len(self), bool)
+        for octaves in (12, 24):
+            twin = find(places, places + octaves)
+            paired = (twin >= 0) & (self.end[twin] == self.end)
+            parallel = paired & (then >= 0) & paired[then] & (then[twin] == twin[then])
+            moves = self.pitch[then] != self.pitch
+            runs = np.flatnonzero(parallel & parallel[then] & (moves | moves[then]))
+            lower = np.concatenate([runs, then[runs], then[then[runs]]])
+            low = self.pitch[lower] + octaves / 2 < self.middle
+            kept[np.where(low, lower, twin[lower])] = False
+        return self if kept.all() else self.take(np.flatnonzero(kept))
+
     def __len__(self) -> int:
         return len(self.onset)
+
+    @cached_property
+    def middle(self) -> int:
+        """The median pitch, against which registers are measured."""
+        return int(np.sort(self.pitch)[len(self) // 2])
+
+    @cached_property
+    def pulse(self) -> int:
+        """The median note value, against which times are measured."""
+        return int(np.sort(self.end - self.onset)[len(self) // 2])
 
     @cached_property
     def moments(self) -> Ints:
@@ -84,6 +121,18 @@ class Texture:
         moment = np.arange(len(note)) - np.repeat(np.cumsum(spans) - self.after, spans)
         order = np.argsort(moment * _PITCHES + self.pitch[note], kind="stable")
         return moment[order], note[order]
+
+    @cached_property
+    def bass(self) -> Ints:
+        """The lowest note that sounds at each moment."""
+        moment, note = self.sounding
+        return note[firsts(moment)]
+
+    @cached_property
+    def top(self) -> Ints:
+        """The highest note that sounds at each moment."""
+        moment, note = self.sounding
+        return note[np.roll(firsts(moment), -1)]
 
     @cached_property
     def successor(self) -> Ints:

@@ -1,57 +1,81 @@
 """From counts to weights, with a vocabulary learnt inside the fold."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
-from annotated_types import Ge
+from annotated_types import Ge, Gt
+from numpy.typing import NDArray
 
 from mirplug import Counts, Samples, SparseTable, State, Training, Transform
-from mirplug_composer.patterns.families import FAMILIES
 from mirplug_composer.patterns.texture import find
 
 
 @dataclass(frozen=True, kw_only=True)
 class TfIdf(Transform):
-    """Log counts, weighted for rarity, with each family scaled to length 1 on its own."""
+    """Turns every feature of counts into log shares, weighted for rarity and of length 1.
 
-    features: tuple[str, ...] = tuple(FAMILIES)
-    """The counts to weight."""
+    Patterns outside the vocabulary still count towards that length, so a score that has many
+    of them carries less evidence.
+    """
+
+    occurrences: Annotated[float, Gt(0)] = 3000
+    """Each family's counts are scaled to this sum before the log, so that length is no clue."""
+    rarity: Annotated[float, Ge(0)] = 0.5
+    """Power of the inverse document frequency; 0 leaves it out."""
     min_scores: Annotated[int, Ge(1)] = 2
-    """Patterns that fewer training scores show are left out."""
-
-    @property
-    def requires(self) -> tuple[str, ...]:
-        return self.features
-
-    @property
-    def provides(self) -> tuple[str, ...]:
-        return self.features
+    """A pattern is in the vocabulary if this many training scores show it."""
 
     def fit(self, samples: Samples, training: Training) -> State:
-        state = {}
-        for name in self.features:
-            every = np.concatenate([counts.keys for counts in samples.features[name]])
-            keys, scores = np.unique(every, return_counts=True)
-            kept = scores >= self.min_scores
-            state[name] = Counts(keys[kept], np.float32(1 + np.log(len(samples) / scores[kept])))
-        return state
+        vocabularies = {}
+        for name, scores in _counted(samples):
+            keys, spread = np.unique(np.concatenate([s.keys for s in scores]), return_counts=True)
+            kept = spread >= self.min_scores
+            vocabularies[name] = Counts(keys[kept], spread[kept].astype(np.float32))
+        return {"scores": len(samples), "vocabularies": vocabularies}
 
     def apply(self, state: State, samples: Samples) -> dict[str, SparseTable]:
-        return {name: _weighted(samples.features[name], state[name]) for name in self.features}
+        return {
+            name: self._weighted(scores, state["vocabularies"][name], state["scores"])
+            for name, scores in _counted(samples)
+        }
+
+    def _weighted(self, scores: Sequence[Counts], vocabulary: Counts, trained: int) -> SparseTable:
+        from scipy.sparse import csr_array
+
+        sizes = np.array([len(counts.keys) for counts in scores])
+        columns = _columns(vocabulary.keys, np.concatenate([counts.keys for counts in scores]))
+        weights = np.concatenate([counts.values for counts in scores], dtype=np.float32)
+        weights *= np.repeat(self.occurrences / _totals(weights, sizes), sizes)
+        np.log1p(weights, out=weights)
+        spread = np.append(vocabulary.values, np.float32(1))  # the last is for column -1
+        weights *= ((1 + np.log(trained / spread)) ** self.rarity)[columns]
+        weights /= np.repeat(np.sqrt(_totals(weights**2, sizes)), sizes)
+        known, ends = columns >= 0, np.cumsum([0, *sizes])
+        starts = (ends - np.searchsorted(np.flatnonzero(~known), ends)).astype(np.int32)
+        shape = (len(scores), len(vocabulary.keys))
+        return SparseTable(
+            csr_array((weights[known], columns[known], starts), shape), vocabulary.keys
+        )
 
 
-def _weighted(scores: Sequence[Counts], rarity: Counts) -> SparseTable:
-    from scipy.sparse import csr_array
+def _counted(samples: Samples) -> Iterator[tuple[str, Sequence[Counts]]]:
+    for name, batch in samples.features.items():
+        if isinstance(batch, Sequence) and batch and isinstance(batch[0], Counts):
+            yield name, batch
 
-    columns, weights = [], []
-    for counts in scores:
-        places = find(rarity.keys, counts.keys)
-        known = places >= 0
-        row = np.log1p(counts.values[known]) * rarity.values[places[known]]
-        columns.append(places[known].astype(np.int32))
-        weights.append(row / (np.linalg.norm(row) or 1))
-    starts = np.cumsum([0, *map(len, columns)], dtype=np.int32)
-    parts = (np.concatenate(weights), np.concatenate(columns), starts)
-    return SparseTable(csr_array(parts, shape=(len(scores), len(rarity.keys))), rarity.keys)
+
+def _totals(values: NDArray[np.float32], sizes: NDArray[np.int64]) -> NDArray[np.float32]:
+    """Sum each score's values, and give 1 for a sum of nothing, since it will be divided by."""
+    totals = np.zeros(len(sizes), np.float32)
+    totals[sizes > 0] = np.add.reduceat(values, (np.cumsum(sizes) - sizes)[sizes > 0])
+    return np.where(totals > 0, totals, np.float32(1))
+
+
+def _columns(vocabulary: NDArray[np.int64], keys: NDArray[np.int64]) -> NDArray[np.int32]:
+    """Return each key's place in the vocabulary, or -1."""
+    if len(keys) and keys.min() >= 0 and keys.max() < len(keys):
+        # Looking up every possible key once is then ten times quicker than searching for each.
+        return find(vocabulary, np.arange(keys.max() + 1)).astype(np.int32)[keys]
+    return find(vocabulary, keys).astype(np.int32)

@@ -1,0 +1,56 @@
+"""What all chains know of a score: its notes, their tonal places and their metrical weights."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mirplug import Score
+from mirplug_composer.patterns.texture import Ints, Texture, ticks
+from mirplug_composer.patterns.tonality import inferred_spelling, local_centre, staff_steps
+
+_DIVISIONS = 48
+_STRENGTHS = np.searchsorted([1, 3, 6, 12], _DIVISIONS // np.gcd(np.arange(_DIVISIONS), _DIVISIONS))
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Reading:
+    notes: Texture
+    fifths: Ints
+    """Each note's inferred place on the line of fifths, which is the same from any format."""
+    steps: Ints
+    """Each note's line or space."""
+    degree: Ints
+    """Each note's distance in fifths from the local tonal centre."""
+    written: Ints
+    """The spelling in the file, or the inferred one where the format has none."""
+    strength: Ints
+    """For each moment, from 0 on a downbeat to 4 on a fine subdivision."""
+    downbeat: int
+    """The start of the second measure: the first that cannot be an upbeat."""
+
+    @classmethod
+    def of(cls, score: Score, notes: Texture) -> "Reading":
+        fifths = inferred_spelling(notes)
+        barlines = ticks(np.append(score.measures["onset"], score.quarters))
+        return cls(
+            notes=notes,
+            fifths=fifths,
+            steps=staff_steps(notes, fifths),
+            degree=fifths - local_centre(notes, fifths)[notes.first],
+            written=notes.spelling if score.spelled else fifths,
+            strength=_strength(notes.moments, barlines),
+            downbeat=int(barlines[1]),
+        )
+
+
+def _strength(moments: Ints, barlines: Ints) -> Ints:
+    """Go by the barlines and not by the time signature, which editions scale freely."""
+    lengths = np.maximum(np.diff(barlines), 1)
+    # A measure shorter than both neighbours is incomplete; the first lacks its beginning.
+    beside = np.pad(lengths, 1, "reflect")
+    full = np.maximum(lengths, np.minimum(beside[:-2], beside[2:]))
+    starts = barlines[:-1].copy()
+    starts[0] -= full[0] - lengths[0]
+    measure = np.maximum(np.searchsorted(starts, moments, "right") - 1, 0)
+    division, rest = np.divmod((moments - starts[measure]) * _DIVISIONS, full[measure])
+    return np.where(rest == 0, _STRENGTHS[division % _DIVISIONS], _STRENGTHS.max())

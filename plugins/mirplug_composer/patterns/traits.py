@@ -1,0 +1,136 @@
+"""Everything that a pattern can say, in the words of the report."""
+
+from collections.abc import Iterable, Sequence
+
+from mirplug_composer.patterns.shapes import Trait
+
+RATIOS = ("1/8", "1/6", "1/4", "1/3", "1/2", "2/3", "1", "3/2", "2", "3", "4", "6", "8")
+"""Between note values. Any other counts as the nearest of these."""
+
+_SEMITONES = (
+    *("octave", "semitone", "tone", "minor 3rd", "major 3rd", "4th", "tritone", "5th"),
+    *("minor 6th", "major 6th", "minor 7th", "major 7th"),
+)
+_DEGREES = ("octave", "2nd", "3rd", "4th", "5th", "6th", "7th")
+_COMPOUND = ("unison", *_SEMITONES[1:], "octave")
+
+
+def _spelled(fifths: int) -> str:
+    quality = ("diminished ", "minor ", "", "major ", "augmented ")
+    return quality[sum(fifths > edge for edge in (-6, -2, 1, 5))] + _DEGREES[4 * fifths % 7]
+
+
+_SPELLED = tuple(_spelled(fifths) for fifths in range(-12, 13))
+
+
+def _each(template: str, words: Iterable[object], leads_on: bool = False) -> Trait:
+    return Trait(tuple(map(template.format, words)), leads_on)
+
+
+def _either_way(sizes: Sequence[str], level: str) -> tuple[str, ...]:
+    return (*(f"down {size}" for size in reversed(sizes)), level, *(f"up {size}" for size in sizes))
+
+
+def _fifths_from(centre: str) -> Trait:
+    sides = [f"{f:+} in fifths from" if f else "on" for f in range(-9, 10)]
+    return _each(f"{{}} {centre}", sides)
+
+
+def _moves(voice: str, sizes: Sequence[str]) -> Trait:
+    return _each(f"{voice} {{}}", (*_either_way(sizes, "repeated"), "held"), leads_on=True)
+
+
+def _motion(voice: str) -> Trait:
+    nearest = [*(f"up {s}" for s in _SEMITONES[1:7]), *(f"down {s}" for s in _SEMITONES[5:0:-1])]
+    return _each(f"{voice} {{}}", ("stays", *nearest), leads_on=True)
+
+
+_STEPS = (*_DEGREES[1:], "octave or more")
+_CONTOUR = ("by step", "by leap")
+
+# Of a note in a line
+INTERVAL = Trait(_either_way((*_COMPOUND[1:], "more than an octave"), "same note"), True)
+STEPS = Trait(_either_way(_STEPS, "same degree"), True)
+CONTOUR = Trait(_either_way(("by step", "by a 3rd", "by a wider leap"), "same degree"), True)
+SPELLED = Trait(
+    (*(f"{way} {size}" for way in ("down", "up") for size in _SPELLED), "same note"), True
+)
+WRITTEN = Trait(SPELLED.words, True)
+TWO_NOTES_ON = _each("{} over two moves", _either_way(_STEPS, "back to the start"), True)
+RATIO = Trait(
+    tuple("same value" if ratio == "1" else f"value ×{ratio}" for ratio in RATIOS), leads_on=True
+)
+PACE = _each("to {} note", ("a shorter", "an equal", "a longer"), leads_on=True)
+ENDS = Trait(("the line goes on", "the line ends"))
+DEGREE = _fifths_from("the local tonal centre")
+WRITTEN_DEGREE = _fifths_from("the piece's tonal centre")
+OVER_BASS = Trait(
+    tuple("the bass's note" if s == "octave" else f"{s} over the bass" for s in _SPELLED)
+)
+STEPS_OVER_BASS = Trait(("the bass's note", *(f"{s} over the bass" for s in _DEGREES[1:])))
+UNDER_TOP = Trait(("the top note", *(f"{s} under the top note" for s in _SEMITONES[1:])))
+WITH_BASS = Trait(("over a held bass", "with the bass"))
+REGISTER = Trait(
+    tuple(
+        f"{3 * band:+} to {3 * band + 2:+} semitones from the median pitch"
+        for band in range(-12, 13)
+    )
+)
+STRENGTH = _each(
+    "on {}",
+    (
+        "the downbeat",
+        "a half or third of the measure",
+        "a lesser beat",
+        "an offbeat",
+        "a fine subdivision",
+    ),
+)
+RECURS_FOR = Trait(("new", *(f"{2**level} moves heard before" for level in range(1, 5))))
+RECURS_AT = Trait(
+    (
+        "in an answer on the same degrees",
+        *(f"in an answer a {size} higher, octaves aside" for size in _DEGREES[1:]),
+        "in new material",
+    )
+)
+ANSWERED_AT = Trait(
+    _either_way([*_DEGREES[1:], "octave", *(f"{n}th" for n in range(9, 16))], "at the unison")
+)
+ANSWERED_AFTER = Trait(
+    (
+        "in parallel",
+        *(f"about {2 ** (half / 2):.3g} median note values later" for half in range(21)),
+    )
+)
+
+# Of a harmony
+CHORD = Trait(
+    tuple(
+        " + ".join(["bass", *(name for i, name in enumerate(_SEMITONES[1:]) if notes >> i & 1)])
+        for notes in range(2**11)
+    )
+)
+BASS_MOVES = _motion("bass")
+TOP_MOVES = _motion("top")
+TOP_OVER_BASS = _each("top {}", OVER_BASS.words)
+STRUCK = _each(
+    "{} struck",
+    ("only inner notes", "bass but not top", "top but not bass", "bass and top", "all notes"),
+)
+
+# Of two notes that sound together
+APART = Trait(_SPELLED)
+DISSONANCE = Trait(_SPELLED)
+STEPS_DISSONANT = Trait(_DEGREES)
+PERFECT = Trait(_SPELLED)
+WIDTH = Trait(
+    tuple(
+        _COMPOUND[width] if width <= 12 else f"{_SEMITONES[width % 12]} ({width} semitones)"
+        for width in range(37)
+    )
+)
+LOWER_DEGREE = _each("lower {}", DEGREE.words)
+ENTERING = Trait(("lower note new", "upper note new", "both new"))
+LOWER_STEPS, UPPER_STEPS = _moves("lower", _STEPS), _moves("upper", _STEPS)
+LOWER_CONTOUR, UPPER_CONTOUR = _moves("lower", _CONTOUR), _moves("upper", _CONTOUR)
