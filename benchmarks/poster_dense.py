@@ -22,10 +22,14 @@ def h_conv(x: torch.Tensor, exists: torch.Tensor, w1: torch.Tensor, w2: torch.Te
     return (h2 * exists[..., None]).sum(dim=(1, 2)) / exists.sum(dim=(1, 2))[:, None]
 
 
-def h_harmonic(x: torch.Tensor, w1: torch.Tensor, w2: torch.Tensor, w3: torch.Tensor):
-    """Model 2."""
+def h_harmonic(
+    x: torch.Tensor, w1: torch.Tensor, w2: torch.Tensor, w3: torch.Tensor, starts: int = N
+):
+    """Model 2. Windows start at the lowest `starts` pitches."""
     f, d = x[..., :N], x[..., N:]
-    h_u = relu(torch.einsum("btpuj,pjk->btuk", windows(f, w1.shape[1], axis=3), w1))
+    h_u = relu(
+        torch.einsum("btpuj,pjk->btuk", windows(f, w1.shape[1], axis=3)[:, :, :, :starts], w1)
+    )
     h = h_u.mean(dim=2)
     h2 = relu(h @ w2 + d.flatten(2) @ w3)
     return h2.mean(dim=1)

@@ -38,8 +38,10 @@ class TorchClassifier(Classifier):
     """Share of each weight lost in a step, as a multiple of the learning rate."""
     label_smoothing: Annotated[float, Ge(0), Lt(1)] = 0.0
     """Share of each label that is spread over all classes."""
-    balance: Annotated[float, Ge(0), Le(1)] = 0.0
+    oversampling: Annotated[float, Ge(0), Le(1)] = 0.0
     """How much more often rare classes are drawn: 0 keeps their shares, 1 makes all equal."""
+    prior_correction: Annotated[float, Ge(0), Le(1)] = 0.0
+    """Multiple of each class's log share of the training samples that is taken off its logit."""
 
     @abstractmethod
     def module(self, survey: State, class_count: int) -> nn.Module:

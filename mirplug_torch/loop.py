@@ -20,6 +20,7 @@ _WARM_UP = 0.05
 """Share of the steps over which the learning rate rises."""
 _ADAM_RATE = 0.15
 """AdamW's steps are absolute and Muon's relative, so AdamW takes this share of the rate."""
+_BATCH_NORMS = (nn.BatchNorm1d, nn.BatchNorm2d, nn.BatchNorm3d)
 
 
 def train(settings: TorchClassifier, survey: State, samples: Samples, training: Training) -> State:
@@ -32,7 +33,10 @@ def train(settings: TorchClassifier, survey: State, samples: Samples, training: 
     with _repeatable(training.seed, device):
         module = settings.module(survey, training.class_count).to(device).train()
         descend = _descent(module, settings.weight_decay, precision)
+        norms = [(m, m.momentum) for m in module.modules() if isinstance(m, _BATCH_NORMS)]
         for step, rows in enumerate(batches):
+            for norm, momentum in norms:  # or a short run would end with the initial statistics
+                norm.momentum = momentum and max(momentum, 1 / (step + 1))
             with torch.autocast(device.type, torch.bfloat16, enabled=precision == torch.bfloat16):
                 logits = module(*_on(device, feed(rows, rng)))
             heads = logits.float().reshape(-1, len(rows), training.class_count)
@@ -63,16 +67,17 @@ def train(settings: TorchClassifier, survey: State, samples: Samples, training: 
 
 def probabilities(settings: TorchClassifier, state: State, samples: Samples) -> NDArray[np.float64]:
     """Predict in float32 on the CPU, so that a model answers alike wherever it was trained."""
-    seen, device = torch.tensor(state["class_sizes"] > 0), torch.device("cpu")
+    sizes, device = torch.tensor(state["class_sizes"]), torch.device("cpu")
     if not len(samples):
-        return np.zeros((0, len(seen)))
+        return np.zeros((0, len(sizes)))
     feed, rows = settings.feed(state["survey"], samples), np.arange(len(samples))
     batches = np.split(rows, rows[settings.batch_size :: settings.batch_size])
     with _repeatable(0, device), torch.no_grad():
-        module = settings.module(state["survey"], len(seen)).eval()
+        module = settings.module(state["survey"], len(sizes)).eval()
         module.load_state_dict({name: torch.tensor(w) for name, w in state["weights"].items()})
         logits = torch.cat([module(*_on(device, feed(batch, None))) for batch in batches])
-    return logits.double().masked_fill(~seen, -math.inf).softmax(dim=1).numpy()
+    corrected = logits.double() - settings.prior_correction * sizes.log()
+    return corrected.masked_fill(sizes == 0, -math.inf).softmax(dim=1).numpy()
 
 
 def _batches(
@@ -80,7 +85,7 @@ def _batches(
 ) -> NDArray[np.int64]:
     """Return steps by samples. All are full, since oneDNN keeps a kernel for every new shape."""
     draws = math.ceil(len(labels) / settings.batch_size) * settings.batch_size
-    shares = np.cumsum(np.bincount(labels)[labels] ** -float(settings.balance))
+    shares = np.cumsum(np.bincount(labels)[labels] ** -float(settings.oversampling))
     # Evenly spaced draws give each sample its share of every epoch, to within one.
     points = (np.arange(draws) + rng.random((settings.epochs, 1))) * shares[-1] / draws
     drawn = np.searchsorted(shares[:-1], points, side="right")

@@ -73,6 +73,7 @@ def test_many_crops_average_to_the_whole_score(random_tensor):
     rng = np.random.default_rng(2)
     tensors = [random_tensor(rng, 2, 6), random_tensor(rng, 3, 2)]
     model = HybridCnn(
+        transposition=0,
         voice_widths=(3, 3),
         voice_channels=(16, 16),
         harmonic_channels=(4, 16),
@@ -93,3 +94,23 @@ def test_every_tensor_follows_the_weights_to_another_device(name, random_tensor)
     network, feed = prepared(MODELS[name], [random_tensor(rng, 2, 9) for _ in range(2)])
     network.to("meta").train()(*feed(np.arange(2), rng)).sum().backward()
     assert {weights.grad.device.type for weights in network.parameters()} == {"meta"}
+
+
+@pytest.mark.parametrize("strip", [tapes.spine_strip, tapes.row_strip])
+def test_a_transposed_crop_is_a_crop_of_the_transposed_score(strip, tensor_of):
+    notes = [
+        (onset, 1.0, pitch, voice, 0)
+        for onset, pitch in enumerate([25, 60, 101])
+        for voice in (0, 1)
+    ]
+    spines, reach = (2, 0) if strip is tapes.row_strip else (1, 2)
+
+    def crops(written, drawn):
+        tensors = [
+            tensor_of([(o, d, p + shift, v, k) for o, d, p, v, k in notes]) for shift in written
+        ]
+        strips = [strip(tensor, NOTE_VALUES, 2) for tensor in tensors]
+        tape = tapes.Tape(strips, reach=reach, spines=spines, crops=(3, 5))
+        return tape.sample(np.arange(3), np.array(drawn), np.random.default_rng(0)).inputs.toarray()
+
+    np.testing.assert_array_equal(crops([0, 0, 0], [2, 0, -2]), crops([2, 0, -2], [0, 0, 0]))

@@ -6,19 +6,29 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, ClassVar, cast
 
+import numpy as np
 from annotated_types import Ge, Gt, Le, Lt
 
 from mirplug import Samples, State
-from mirplug_composer.cnn.tensor import PITCHES, NoteValues, SparseTensor, common_note_values
+from mirplug_composer.cnn.tensor import (
+    PITCHES,
+    Integers,
+    NoteValues,
+    SparseTensor,
+    common_note_values,
+)
 from mirplug_torch import Feed, TorchClassifier
 
 if TYPE_CHECKING:
     from torch import nn
 
     from mirplug_composer.cnn.networks import Branch
-    from mirplug_composer.cnn.tapes import Tape
+    from mirplug_composer.cnn.tapes import Crops, Tape
 
 Size = Annotated[int, Gt(0), Le(4096)]
+
+_UNTRANSPOSED = 0.375
+"""Share of the draws that are spared transposition, since keys and clefs are evidence too."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,15 +44,17 @@ class PosterCnn(TorchClassifier):
     """Scores in one step."""
     label_smoothing: Annotated[float, Ge(0), Lt(1)] = 0.05
     """Share of each label that is spread over all classes."""
-    balance: Annotated[float, Ge(0), Le(1)] = 0.7
+    oversampling: Annotated[float, Ge(0), Le(1)] = 0.5
     """How much more often rare classes are drawn: 0 keeps their shares, 1 makes all equal."""
     dropout: Annotated[float, Ge(0), Lt(1)] = 0.1
     """Share of the averaged channels that is hidden in each step."""
+    transposition: Annotated[int, Ge(0), Le(12)] = 2
+    """Widest random transposition in training, in semitones."""
 
     requires: ClassVar[tuple[str, ...]] = ("tensor",)
 
-    def branches(self, values: int) -> list[Branch]:
-        """Return new branches for D + 1 = `values`."""
+    def branches(self, note_values: NoteValues) -> list[Branch]:
+        """Return new branches for this vocabulary."""
         return []
 
     def tapes(self, tensors: Sequence[SparseTensor], note_values: NoteValues) -> list[Tape]:
@@ -55,41 +67,45 @@ class PosterCnn(TorchClassifier):
     def module(self, survey: State, class_count: int) -> nn.Module:
         from mirplug_composer.cnn.networks import PosterNetwork
 
-        branches = self.branches(len(survey["note_values"]) + 1)
+        branches = self.branches(survey["note_values"])
         return PosterNetwork(branches, class_count, self.dropout)
 
     def feed(self, survey: State, samples: Samples) -> Feed:
         tapes = self.tapes(_tensors(samples), survey["note_values"])
-        return lambda scores, rng: tuple(
-            tape.sample(scores, rng) if rng else tape.whole(scores) for tape in tapes
-        )
+
+        def crops(scores: Integers, rng: np.random.Generator | None) -> tuple[Crops, ...]:
+            if rng is None:
+                return tuple(tape.whole(scores) for tape in tapes)
+            semitones = rng.integers(-self.transposition, self.transposition + 1, len(scores))
+            semitones *= rng.random(len(scores)) > _UNTRANSPOSED
+            return tuple(tape.sample(scores, semitones, rng) for tape in tapes)
+
+        return crops
 
 
 @dataclass(frozen=True, kw_only=True)
 class VoiceCnn(PosterCnn):
     """The poster's model 1: two convolutions along each spine, averaged over the score."""
 
-    voice_widths: tuple[Size, Size] = (5, 1)
+    voice_widths: tuple[Size, Size] = (4, 3)
     """Rows that each of the two layers spans: the poster's n."""
-    voice_channels: tuple[Size, Size] = (192, 384)
+    voice_channels: tuple[Size, Size] = (96, 256)
     """Channels of the two layers: the poster's k and k2."""
-    voice_crops: tuple[Size, Size] = (8, 8)
+    voice_crops: tuple[Size, Size] = (8, 12)
     """How many crops of single spines a step takes from a score, and the rows in each."""
 
-    def branches(self, values: int) -> list[Branch]:
+    def branches(self, note_values: NoteValues) -> list[Branch]:
         from mirplug_composer.cnn.networks import VoiceConvolution
 
-        own = VoiceConvolution(
-            values=values, widths=self.voice_widths, channels=self.voice_channels
-        )
-        return [own, *super().branches(values)]
+        own = VoiceConvolution(note_values, widths=self.voice_widths, channels=self.voice_channels)
+        return [own, *super().branches(note_values)]
 
     def tapes(self, tensors: Sequence[SparseTensor], note_values: NoteValues) -> list[Tape]:
         from mirplug_composer.cnn.tapes import Tape, spine_strip
 
-        reach, (crops, length) = sum(self.voice_widths) - 2, self.voice_crops
+        reach = sum(self.voice_widths) - 2
         strips = [spine_strip(tensor, note_values, reach) for tensor in tensors]
-        own = Tape(strips, reach=reach, crops=crops, length=length)
+        own = Tape(strips, reach=reach, spines=1, crops=self.voice_crops)
         return [own, *super().tapes(tensors, note_values)]
 
 
@@ -103,32 +119,34 @@ class HarmonicCnn(PosterCnn):
     """Semitones that a filter spans: the poster's j."""
     harmonic_channels: tuple[Size, Size] = (32, 512)
     """Filters, and channels of the second layer: the poster's k and k2."""
-    harmonic_crops: tuple[Size, Size] = (4, 6)
+    harmonic_crops: tuple[Size, Size] = (4, 8)
     """How many crops of all spines a step takes from a score, and the rows in each."""
 
-    def branches(self, values: int) -> list[Branch]:
+    def branches(self, note_values: NoteValues) -> list[Branch]:
         from mirplug_composer.cnn.networks import HarmonicConvolution
 
         own = HarmonicConvolution(
-            values=values,
+            note_values,
             spines=self.spines,
             span=self.harmonic_span,
             channels=self.harmonic_channels,
         )
-        return [own, *super().branches(values)]
+        return [own, *super().branches(note_values)]
 
     def tapes(self, tensors: Sequence[SparseTensor], note_values: NoteValues) -> list[Tape]:
         from mirplug_composer.cnn.tapes import Tape, row_strip
 
-        crops, length = self.harmonic_crops
         strips = [row_strip(tensor, note_values, self.spines) for tensor in tensors]
-        own = Tape(strips, reach=0, crops=crops, length=length)
+        own = Tape(strips, reach=0, spines=self.spines, crops=self.harmonic_crops)
         return [own, *super().tapes(tensors, note_values)]
 
 
 @dataclass(frozen=True, kw_only=True)
 class HybridCnn(VoiceCnn, HarmonicCnn):
     """The poster's model 3: the voice and harmonic models, trained jointly."""
+
+    prior_correction: Annotated[float, Ge(0), Le(1)] = 0.4
+    """Multiple of each class's log share of the training samples that is taken off its logit."""
 
 
 def _tensors(samples: Samples) -> Sequence[SparseTensor]:

@@ -30,17 +30,17 @@ class SharedTable(nn.Module):
     """
 
     def __init__(self, *families: NDArray[np.int64], channels: int, active: int) -> None:
-        """Each family labels every row: rows with one label share a term, and -1 shares none.
+        """Each family labels every row: rows with the same label share a term.
 
         `active` is roughly how many rows are summed at once, and sets the initial size.
         """
         super().__init__()
-        labels = np.stack([np.arange(families[0].size), *(family.ravel() for family in families)])
-        family, row = np.nonzero(labels >= 0)
-        terms, term = np.unique([family, labels[family, row]], axis=1, return_inverse=True)
-        self._terms_of = binary(row, term.ravel(), (labels.shape[1], terms.shape[1]))
-        summed = active * len(row) / labels.shape[1]
-        self.terms = nn.Parameter(torch.randn(terms.shape[1], channels) / summed**0.5)
+        rows = np.arange(families[0].size)
+        labels = np.stack([rows, *(family.ravel() for family in families)])
+        distinct = labels * len(labels) + np.arange(len(labels))[:, None]
+        terms, term = np.unique(distinct.ravel(), return_inverse=True)
+        self._terms_of = binary(np.tile(rows, len(labels)), term, (len(rows), len(terms)))
+        self.terms = nn.Parameter(torch.randn(len(terms), channels) / (active * len(labels)) ** 0.5)
 
     def forward(self) -> torch.Tensor:
         return sum_rows(self._terms_of, self.terms)

@@ -8,7 +8,14 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
 from mirplug_composer.cnn.table_rows import binary
-from mirplug_composer.cnn.tensor import PITCHES, Integers, NoteValues, SparseTensor, columns
+from mirplug_composer.cnn.tensor import (
+    PITCHES,
+    Integers,
+    NoteValues,
+    SparseTensor,
+    columns,
+    in_range,
+)
 
 _WHOLE_CROP = 64
 _PLACES_AT_ONCE = 2**14
@@ -22,13 +29,11 @@ class Crops:
     """Runs of consecutive places, for a batch of scores."""
 
     inputs: csr_array
-    """The whole tape."""
-    places: Integers
-    """Crops by places."""
+    """Crop after crop, a row for each place and for the further ones that its windows reach."""
     counted: NDArray[np.bool_]
-    """Like `places`. The others only complete the windows of earlier places."""
+    """Crops by places: which of them count in the average."""
     owners: Integers
-    """Each crop's position in the batch, ascending."""
+    """Each crop's score, as an ascending position in the batch."""
     batch_size: int
 
     def counts(self) -> Integers:
@@ -38,52 +43,63 @@ class Crops:
     def pooling(self) -> csr_array:
         """Return the ones that sum each score's counted places."""
         offsets, places = np.r_[0, self.counts().cumsum()], np.flatnonzero(self.counted)
-        shape = (self.batch_size, self.places.size)
+        shape = (self.batch_size, self.counted.size)
         return csr_array((np.ones(len(places), bool), places, offsets), shape)
 
     def pieces(self) -> Iterator["Crops"]:
         """Split the crops, so that no score is too long for the memory."""
-        count = max(_PLACES_AT_ONCE // self.places.shape[1], 1)
+        length = self.inputs.shape[0] // len(self.owners)
+        count = max(_PLACES_AT_ONCE // length, 1)
         for start in range(0, len(self.owners), count):
-            part = slice(start, start + count)
-            yield replace(
-                self, places=self.places[part], counted=self.counted[part], owners=self.owners[part]
+            part, places = (
+                slice(start, start + count),
+                slice(start * length, (start + count) * length),
             )
+            yield Crops(self.inputs[places], self.counted[part], self.owners[part], self.batch_size)
 
 
 class Tape:
     """The places that a branch averages over. It sees `reach` further places from each.
 
-    In training it takes `crops` runs of `length` places from a score.
+    The first columns are the pitches of `spines` spines. Training takes `crops` from a score: so
+    many runs, of so many places.
     """
 
-    def __init__(self, strips: Sequence[Strip], *, reach: int, crops: int, length: int) -> None:
-        self.inputs = vstack([inputs for inputs, _ in strips], format="csr")
-        self.counted = np.concatenate([counted for _, counted in strips])
-        self.lengths = np.array([len(counted) for _, counted in strips])
-        self.starts = self.lengths.cumsum() - self.lengths
-        self.reach, self.crops, self.length = reach, crops, length
+    def __init__(
+        self, strips: Sequence[Strip], *, reach: int, spines: int, crops: tuple[int, int]
+    ) -> None:
+        self._inputs = vstack([inputs for inputs, _ in strips], format="csr")
+        self._counted = np.concatenate([counted for _, counted in strips])
+        self._lengths = np.array([len(counted) for _, counted in strips])
+        self._starts = self._lengths.cumsum() - self._lengths
+        self._reach, self._spines, (self._crops, self._length) = reach, spines, crops
 
-    def sample(self, scores: Integers, rng: np.random.Generator) -> Crops:
-        """Draw crops of each score. They wrap round, so all places are equally likely."""
-        owners = np.repeat(np.arange(len(scores)), self.crops)
-        return self._crops(scores, owners, rng.integers(self.lengths[scores[owners]]), self.length)
+    def sample(self, scores: Integers, semitones: Integers, rng: np.random.Generator) -> Crops:
+        """Draw transposed crops. They wrap round a score, so all its places are equally likely."""
+        owners = np.repeat(np.arange(len(scores)), self._crops)
+        crops = self._cut(scores, owners, rng.integers(self._lengths[scores[owners]]), self._length)
+        x = crops.inputs
+        shift = semitones.repeat(np.diff(x.indptr[:: x.shape[0] // len(scores)]))
+        pitched = np.flatnonzero((x.indices < self._spines * PITCHES) & (shift != 0))
+        spine, pitch = np.divmod(x.indices[pitched], PITCHES)
+        x.indices[pitched] = spine * PITCHES + in_range(pitch + shift[pitched])
+        return crops
 
     def whole(self, scores: Integers) -> Crops:
         """Cover each score with crops that count each of its places once."""
-        firsts = [np.arange(0, length, _WHOLE_CROP) for length in self.lengths[scores]]
+        firsts = [np.arange(0, length, _WHOLE_CROP) for length in self._lengths[scores]]
         owners = np.repeat(np.arange(len(scores)), [len(first) for first in firsts])
         first = np.concatenate(firsts)
-        crops = self._crops(scores, owners, first, _WHOLE_CROP)
-        left = self.lengths[scores[owners]] - first
-        unwrapped = np.arange(_WHOLE_CROP + self.reach) < left[:, None]
+        crops = self._cut(scores, owners, first, _WHOLE_CROP)
+        left = self._lengths[scores[owners]] - first
+        unwrapped = np.arange(_WHOLE_CROP) < left[:, None]
         return replace(crops, counted=crops.counted & unwrapped)
 
-    def _crops(self, scores: Integers, owners: Integers, first: Integers, length: int) -> Crops:
-        steps, score = np.arange(length + self.reach), scores[owners, None]
-        places = self.starts[score] + (first[:, None] + steps) % self.lengths[score]
-        counted = self.counted[places] & (steps < length)
-        return Crops(self.inputs, places, counted, owners, len(scores))
+    def _cut(self, scores: Integers, owners: Integers, first: Integers, length: int) -> Crops:
+        steps, score = np.arange(length + self._reach), scores[owners, None]
+        places = self._starts[score] + (first[:, None] + steps) % self._lengths[score]
+        counted = self._counted[places[:, :length]]
+        return Crops(self._inputs[places.ravel()], counted, owners, len(scores))
 
 
 def spine_strip(tensor: SparseTensor, note_values: NoteValues, reach: int) -> Strip:

@@ -56,7 +56,7 @@ class Tensor(Featurizer):
         shape = (len(onsets), int(spines.max(initial=-1)) + 1, PITCHES + len(values) + 1)
         held = _held(note_rows, np.searchsorted(onsets, ends), spines, shape)
         places = [
-            (note_rows, spines, _pitch_columns(score.notes["pitch"])),
+            (note_rows, spines, in_range(score.notes["pitch"].astype(np.int64) - LOWEST)),
             (rows, np.r_[spines, rest_spines], PITCHES + value_of),
             (*held, np.full(len(held[0]), shape[2] - 1)),
         ]
@@ -98,6 +98,12 @@ def common_note_values(tensors: Sequence[SparseTensor]) -> NoteValues:
     return np.sort(values[np.argsort(-scores, kind="stable")[:MOST_NOTE_VALUES]])
 
 
+def in_range(pitch: Integers) -> Integers:
+    """Move pitches, counted from C1, by as few octaves as bring them among the N columns."""
+    below, above = pitch % 12, PITCHES - 1 - (PITCHES - 1 - pitch) % 12
+    return np.where(pitch < 0, below, np.where(pitch >= PITCHES, above, pitch))
+
+
 def _ticks(quarters: NDArray[np.float64]) -> Integers:
     return np.rint(quarters * _TICKS).astype(np.int64)
 
@@ -129,9 +135,3 @@ def _held(
     np.add.at(change, (first_rows + 1, spines), 1)
     np.add.at(change, (np.maximum(end_rows, first_rows + 1), spines), -1)
     return np.nonzero(change.cumsum(axis=0, dtype=np.int32))
-
-
-def _pitch_columns(pitches: NDArray[np.int16]) -> Integers:
-    column = pitches.astype(np.int64) - LOWEST
-    below, above = column % 12, PITCHES - 1 - (PITCHES - 1 - column) % 12
-    return np.where(column < 0, below, np.where(column >= PITCHES, above, column))

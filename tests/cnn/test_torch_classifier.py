@@ -1,0 +1,82 @@
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pytest
+import torch
+from torch import nn
+
+from mirplug import InputError, Samples, Table, Training
+from mirplug_torch import TorchClassifier, loop
+from mirplug_torch.hardware import choose_device, fastest_precision
+
+
+@dataclass(frozen=True, kw_only=True)
+class Perceptron(TorchClassifier):
+    def module(self, survey, class_count):
+        return nn.Sequential(
+            nn.Linear(len(survey["mean"]), 32), nn.ReLU(), nn.Linear(32, class_count)
+        )
+
+
+def exclusive_or(seed, size=200):
+    """Far from standardised, with a constant column, and beyond any linear model."""
+    points = np.random.default_rng(seed).uniform(-1, 1, (size, 2))
+    table = Table.of({"a": 1000 + 50 * points[:, 0], "b": points[:, 1] / 1000, "c": 7})
+    samples = Samples({"item": np.arange(size)}, {"points": table})
+    labels = 2 * (points.prod(axis=1) > 0)  # class 1 never occurs
+    return samples, Training(labels=labels, groups=np.arange(size), class_count=3)
+
+
+@pytest.mark.parametrize("precision", [torch.float32, torch.bfloat16])
+def test_a_module_learns_and_never_names_an_unseen_class(precision, monkeypatch):
+    monkeypatch.setattr(loop, "fastest_precision", lambda device: precision)
+    state = Perceptron().fit(*exclusive_or(0))
+    unseen, truth = exclusive_or(1)
+    probabilities = Perceptron().predict(state, unseen).probabilities
+    assert (probabilities.argmax(axis=1) == truth.labels).mean() > 0.9
+    assert not probabilities[:, 1].any()
+
+
+def test_progress_and_curves_follow_the_training():
+    samples, training = exclusive_or(0)
+    shares, model = [], Perceptron(epochs=8)
+    curves = model.summary(model.fit(samples, replace(training, progress=shares.append)))["curves"]
+    assert shares == sorted(set(shares))
+    assert shares[-1] == 1
+    assert len(curves["training_loss"]) == 8
+    assert curves["training_loss"][-1] < curves["training_loss"][0]
+    assert curves["training_accuracy"][-1] > curves["training_accuracy"][0]
+
+
+def test_the_callers_random_numbers_are_left_alone():
+    before = torch.get_rng_state()
+    Perceptron(epochs=1).fit(*exclusive_or(0))
+    assert torch.equal(torch.get_rng_state(), before)
+
+
+def test_divergence_is_an_error_rather_than_a_model():
+    with pytest.raises(InputError, match="Lower its learning_rate"):
+        Perceptron(learning_rate=1e6).fit(*exclusive_or(0))
+
+
+@pytest.mark.parametrize(("name", "words"), [("cuda:99", "is absent"), ("gpu", "is no device")])
+def test_a_device_that_is_not_there_is_refused(name, words):
+    samples, training = exclusive_or(0)
+    with pytest.raises(InputError, match=words):
+        Perceptron().fit(samples, replace(training, device=name))
+
+
+@pytest.mark.parametrize(("gpus", "chosen"), [(0, "cpu"), (1, "cuda")])
+def test_auto_takes_cuda_when_present(gpus, chosen, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: gpus > 0)
+    monkeypatch.setattr(torch.accelerator, "current_accelerator", lambda: torch.device("cuda"))
+    monkeypatch.setattr(torch.accelerator, "device_count", lambda: gpus)
+    assert choose_device("auto") == torch.device(chosen)
+
+
+@pytest.mark.parametrize(("native", "expected"), [(False, torch.float32), (True, torch.bfloat16)])
+def test_bfloat16_needs_hardware_that_has_it(native, expected, monkeypatch):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": native})
+    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _: (8, 0) if native else (7, 5))
+    assert fastest_precision(torch.device("cpu")) == expected
+    assert fastest_precision(torch.device("cuda")) == expected
