@@ -74,7 +74,13 @@ def probabilities(settings: TorchClassifier, state: State, samples: Samples) -> 
     batches = np.split(rows, rows[settings.batch_size :: settings.batch_size])
     with _repeatable(0, device), torch.no_grad():
         module = settings.module(state["survey"], len(sizes)).eval()
-        module.load_state_dict({name: torch.tensor(w) for name, w in state["weights"].items()})
+        try:
+            module.load_state_dict({name: torch.tensor(w) for name, w in state["weights"].items()})
+        except RuntimeError:
+            raise InputError(
+                f"The saved weights do not fit the network that {type(settings).__name__} builds. "
+                "Install the version in the run's recipe.yaml, or train again."
+            ) from None
         logits = torch.cat([module(*_on(device, feed(batch, None))) for batch in batches])
     corrected = logits.double() - settings.prior_correction * sizes.log()
     return corrected.masked_fill(sizes == 0, -math.inf).softmax(dim=1).numpy()

@@ -43,7 +43,7 @@ def _orthogonal(matrix: torch.Tensor) -> torch.Tensor:
     if matrix.shape[0] > matrix.shape[1]:
         return _orthogonal(matrix.T).T
     a, b, c = _QUINTIC
-    x = matrix / (matrix.norm() + 1e-12)
+    x: torch.Tensor = matrix / (matrix.norm() + 1e-12)
     for _ in range(_NEWTON_SCHULZ_STEPS):
         gram = x @ x.T
         x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)

@@ -80,3 +80,29 @@ def test_bfloat16_needs_hardware_that_has_it(native, expected, monkeypatch):
     monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _: (8, 0) if native else (7, 5))
     assert fastest_precision(torch.device("cpu")) == expected
     assert fastest_precision(torch.device("cuda")) == expected
+
+
+@pytest.mark.parametrize(
+    ("settings", "common"),
+    [
+        ({}, 0.9),
+        ({"oversampling": 0.5}, 0.75),
+        ({"oversampling": 0.5, "prior_correction": 0.5}, 0.5),
+    ],
+)
+def test_without_evidence_the_answer_is_the_declared_prior(settings, common):
+    samples = Samples({"item": np.arange(100)}, {"nothing": Table.of({"a": np.zeros(100)})})
+    labels = (np.arange(100) >= 90).astype(int)
+    model = Perceptron(epochs=60, batch_size=100, learning_rate=0.1, **settings)
+    state = model.fit(samples, Training(labels=labels, groups=np.arange(100), class_count=2))
+    priors = model.priors(np.array([0.9, 0.1]))
+    assert priors[0] / priors.sum() == pytest.approx(common)
+    assert model.predict(state, samples).probabilities[0, 0] == pytest.approx(common, abs=0.03)
+
+
+def test_weights_of_another_network_are_refused():
+    samples, training = exclusive_or(0)
+    state = Perceptron(epochs=1).fit(samples, training)
+    state["weights"]["0.bias"] = np.zeros(5, np.float32)
+    with pytest.raises(InputError, match="do not fit"):
+        Perceptron().predict(state, samples)

@@ -35,7 +35,7 @@ class VoiceConvolution(nn.Module):
         step = np.tile(np.arange(first, dtype=np.int32), len(windows)).repeat(np.diff(x.indptr))
         side_by_side = (x.data, x.indices + step * x.shape[1], x.indptr[::first].copy())
         h = sum_rows(csr_array(side_by_side, (len(windows), first * x.shape[1])), self.w1())
-        h = h.relu_().unflatten(0, (count, -1))
+        h = h.relu_().view(count, length + second - 1, -1)
         h = torch.cat([h[:, step : step + length] for step in range(second)], dim=2).flatten(0, 1)
         return (h @ self.w2).relu_()
 
@@ -97,7 +97,7 @@ class PosterNetwork(nn.Module):
         """
         averages = [_average(*pair) for pair in zip(self.branches, crops, strict=True)]
         h = self.dropout(self.normalise(torch.cat(averages, dim=1))).split(self._channels, dim=1)
-        w = self.output.weight.split(self._channels, dim=1)
+        w = torch.split(self.output.weight, self._channels, dim=1)
         terms = torch.stack(
             [h_branch @ w_branch.T for h_branch, w_branch in zip(h, w, strict=True)]
         )

@@ -18,7 +18,7 @@ MOST_NOTE_VALUES = 54
 
 _TICKS = 2**8 * 3**3 * 5**2 * 7
 """To a quarter note: whole numbers for common tuplets, so that equal times compare equal."""
-_ONE = np.dtype([("row", "i4"), ("spine", "i2"), ("column", "i2")])
+_ONE = np.dtype([("row", "i4"), ("spine", "i2"), ("column", "i4")])
 
 SparseTensor = Mapping[str, Any]
 """`ones` (row, spine, column), `onsets` of the rows and the score's own `note_values` (both in
