@@ -86,6 +86,9 @@ class Stem:
 
     def blocks(self) -> Iterator[Block]:
         """Yield blocks whose kept frames follow each other and cover the stem."""
+        # Once it has freed an array this large, glibc reuses smaller ones rather than mapping
+        # fresh pages for each, which would take a third of the featurizers' time.
+        np.empty(31 << 20, np.uint8)
         starts = range(0, self.frames, BLOCK_FRAMES)
         firsts = [max(start - MARGIN_FRAMES, 0) for start in starts]
         ends = [min((start + BLOCK_FRAMES + MARGIN_FRAMES) * HOP, self.length) for start in starts]

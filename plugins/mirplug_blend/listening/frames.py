@@ -14,7 +14,7 @@ def frames_in(seconds: float) -> int:
     return round(seconds * FRAME_RATE)
 
 
-def around(values: Floats, before: int, after: int) -> Floats:
+def around(values: NDArray[Any], before: int, after: int) -> NDArray[Any]:
     """Return a view of each frame's neighbours, with the first and last frame repeated."""
     padded = np.pad(values, (before, after), mode="edge")
     return np.lib.stride_tricks.sliding_window_view(padded, before + after + 1)
@@ -22,10 +22,7 @@ def around(values: Floats, before: int, after: int) -> Floats:
 
 def running_max(values: Floats, before: int, after: int) -> Floats:
     """Return the largest value from `before` frames earlier to `after` frames later."""
-    from scipy.ndimage import maximum_filter1d
-
-    size = before + after + 1
-    largest: Floats = maximum_filter1d(values, size, mode="nearest", origin=before - size // 2)
+    largest: Floats = around(values, before, after).T.max(axis=0)
     return largest
 
 
@@ -37,7 +34,7 @@ def share(part: Floats, whole: Floats) -> Floats:
 def peaks(values: Floats, distance: int) -> NDArray[np.bool_]:
     """Mark the frames that are the highest within `distance`; of a plateau, the first."""
     rising = np.diff(values, prepend=-np.inf) > 0
-    return rising & (values == running_max(values, distance, distance))
+    return np.logical_and(rising, values == running_max(values, distance, distance))
 
 
 def parabola_offset(left: Floats, middle: Floats, right: Floats) -> Floats:
@@ -46,7 +43,8 @@ def parabola_offset(left: Floats, middle: Floats, right: Floats) -> Floats:
 
 
 def to_midi(hertz: Floats) -> Floats:
-    return 69 + 12 * np.log2(hertz / 440)
+    octaves: Floats = np.log2(hertz / 440)
+    return 69 + 12 * octaves
 
 
 def to_hertz(midi: Floats) -> Floats:

@@ -18,8 +18,7 @@ from mirplug_blend.listening.semitones import (
     LOWEST,
     NOTES,
     PER_SEMITONE,
-    compressed,
-    local_peak,
+    compress,
     semitone_spectra,
 )
 
@@ -40,7 +39,7 @@ DILATIONS = {
 
 # Ratios to the fundamental, each with offsets in bands. Those that are not whole numbers tell
 # a pitch from its octave and its twelfth.
-_TAPS = {
+_TAPS: dict[float, tuple[int, ...]] = {
     1: (-6, -3, -2, -1, 0, 1, 2, 3, 6),
     **dict.fromkeys((2, 3, 4), (-3, -1, 0, 1, 3)),
     **dict.fromkeys((5, 6, 7, 8), (-1, 0, 1)),
@@ -54,21 +53,23 @@ HARMONICS = np.where((_BANDS >= 0) & (len(NOTES) > _BANDS), _BANDS, len(NOTES))
 
 def network_input(spectrogram: Floats) -> Floats:
     """Return frames x (semitone bands, a zero, broad bands), padded to whole glances."""
-    bands = np.zeros((len(spectrogram) + -len(spectrogram) % GLANCE, len(NOTES) + 1), np.float32)
-    bands[: len(spectrogram), :-1] = semitone_spectra(spectrogram)
-    members = np.arange(len(NOTES) + 1)[:, None] // (4 * PER_SEMITONE) == np.arange(BROAD_BANDS)
-    broad = bands @ (members / 4).astype(np.float32)
-    return compressed(np.hstack([bands, broad]), local_peak(bands.max(axis=1)), 60)
+    spectra = semitone_spectra(spectrogram, spare=1 + BROAD_BANDS)
+    members = np.arange(len(NOTES))[:, None] // (4 * PER_SEMITONE) == np.arange(BROAD_BANDS)
+    spectra[:, -BROAD_BANDS:] = spectra[:, : len(NOTES)] @ (members / 4).astype(np.float32)
+    compress(spectra, 60)
+    return np.pad(spectra, ((0, -len(spectra) % GLANCE), (0, 0)), mode="edge")
 
 
-def glances(spectra: Any) -> Any:
+def glances(spectra: Floats) -> Floats:
     """Return bands x glances."""
-    return spectra.reshape(-1, GLANCE, spectra.shape[1]).mean(1).T
+    sums: Floats = np.einsum("gfb->gb", spectra.reshape(-1, GLANCE, spectra.shape[1]))
+    return np.ascontiguousarray(sums.T) / GLANCE
 
 
 def first_stage(weights: Mapping[str, Any], harmonics: Any) -> Any:
     """Turn pitches x taps x glances into the log odds of each pitch in each glance."""
-    hidden = weights["first.in"] @ harmonics + weights["first.register"][:, :, None]
+    hidden = weights["first.in"] @ harmonics
+    hidden += weights["first.register"][:, :, None]
     return (weights["first.out"] @ hidden.clip(min=0))[:, 0] + weights["first.out_bias"]
 
 
@@ -164,7 +165,9 @@ def second_stage(weights: Mapping[str, Any], cells: Cells, using: Arithmetic) ->
     pitches = convolve("pitch_early", pitches)
     voice = cells.broad @ weights["voice.in"] + weights["voice.in_bias"]
     voice = convolve("voice_early", voice + largest(pitches, cells.slots) @ weights["up.early"])
-    pitches = convolve("pitch_late", pitches + rows(voice @ weights["down"], cells.step))
+    feedback = rows(voice @ weights["down"], cells.step)
+    feedback[0] = 0  # every edge of a note reads row 0, so it must not depend on the sound
+    pitches = convolve("pitch_late", pitches + feedback)
     voice = convolve("voice_late", voice + largest(pitches, cells.slots) @ weights["up.late"])
     return (
         relu(pitches) @ weights["pitch.out"] + weights["pitch.out_bias"],

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from mirplug import Featurizer, Voice
 from mirplug_blend.listening.frames import Floats, around, frames_in, peaks, share
-from mirplug_blend.listening.semitones import compressed, local_peak, semitone_spectra
+from mirplug_blend.listening.semitones import compress, semitone_spectra
 
 LAG = 3  # frames between the two spectra that are compared
 
@@ -22,8 +22,8 @@ class SpectralFlux(Featurizer):
     provides: ClassVar = ("onset_strength",)
 
     def __call__(self, voice: Voice) -> dict[str, Any]:
-        bands = semitone_spectra(voice.audio.spectrogram)
-        spectra = compressed(bands, local_peak(bands.max(axis=1)), 40)
+        spectra = semitone_spectra(voice.audio.spectrogram)
+        compress(spectra, 40)
         earlier = np.pad(spectra, ((LAG, 0), (2, 2)))[:-LAG]
         for _ in range(2):  # two thirds of a semitone each way
             earlier = np.maximum(np.maximum(earlier[:, :-2], earlier[:, 2:]), earlier[:, 1:-1])

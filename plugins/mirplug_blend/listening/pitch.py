@@ -69,7 +69,8 @@ class Yin(PeriodFinder):
         crests[near] += lift * (crests[near] > 0)
         good = crests >= crests.max(axis=1, keepdims=True) - self.threshold
         chosen = np.arange(len(spectra)), (good & (crests > 0)).argmax(axis=1)
-        return shortest + chosen[1] + parabola_offset(left[chosen], middle[chosen], right[chosen])
+        lags: Floats = shortest + chosen[1].astype(np.float32)
+        return lags + parabola_offset(left[chosen], middle[chosen], right[chosen])
 
 
 @cache

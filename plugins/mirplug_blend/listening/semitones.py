@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from mirplug_blend.listening.frames import Floats, frames_in, running_max, share, to_hertz
+from mirplug_blend.listening.frames import Floats, frames_in, running_max, to_hertz
 from mirplug_blend.listening.spectrum import BIN_HERTZ, FREQUENCIES
 
 PER_SEMITONE = 3
@@ -13,33 +13,37 @@ NOTES = np.arange(LOWEST * PER_SEMITONE, 124 * PER_SEMITONE) / PER_SEMITONE
 """The MIDI number at the centre of each band."""
 
 
-def semitone_spectra(spectrogram: Floats) -> Floats:
-    """Return frames x `NOTES`."""
-    return np.concatenate([spectrogram[:, bins] @ weights for bins, weights in _filters()], axis=1)
+def semitone_spectra(spectrogram: Floats, spare: int = 0) -> Floats:
+    """Return frames x `NOTES`, followed by `spare` columns of zeros."""
+    spectra = np.zeros((len(spectrogram), len(NOTES) + spare), np.float32)
+    for bands, bins, weights in _filters():
+        np.matmul(spectrogram[:, bins], weights, out=spectra[:, bands])
+    return spectra
 
 
-def local_peak(level: Floats) -> Floats:
-    """Return the highest level nearby, which a block can know as well as the whole stem does."""
-    return running_max(level, frames_in(0.9), frames_in(0.35))
+def compress(spectra: Floats, range_db: float) -> None:
+    """Map the highest band nearby to 1, and logarithmically to about 0 at `range_db` below it.
 
-
-def compressed(magnitudes: Floats, peak: Floats, range_db: float) -> Floats:
-    """Map frames x bands to 1 at `peak`, and logarithmically to about 0 at `range_db` below."""
+    A block knows that reference as well as the whole stem does, so it leaves no seams.
+    """
+    peak = running_max(spectra[:, : len(NOTES)].max(axis=1), frames_in(0.9), frames_in(0.35))
     ratio = 10 ** (range_db / 20)
-    scaled = share(magnitudes, peak[:, None] / ratio)
-    scaled += 1
-    return np.log(scaled, out=scaled) / float(np.log(ratio))
+    spectra *= ratio / np.maximum(peak, 1e-30)[:, None]
+    spectra += 1
+    np.log(spectra, out=spectra)
+    spectra *= 1 / float(np.log(ratio))
 
 
 @cache
-def _filters() -> list[tuple[slice, Floats]]:
-    """Return triangular filters an octave at a time, with just the bins that they touch."""
+def _filters() -> list[tuple[slice, slice, Floats]]:
+    """Return triangular filters a few at a time, with just the bins that they touch."""
     centres = to_hertz(NOTES)
     widths = np.maximum(centres * (2 ** (1 / 12 / PER_SEMITONE) - 1), BIN_HERTZ)
     weights = np.maximum(1 - np.abs(FREQUENCIES[:, None] - centres) / widths, 0)
     filters = []
-    for start in range(0, len(NOTES), 12 * PER_SEMITONE):
-        octave = weights[:, start : start + 12 * PER_SEMITONE]
-        first, last = np.flatnonzero(octave.any(axis=1))[[0, -1]]
-        filters.append((slice(first, last + 1), octave[first : last + 1].astype(np.float32)))
+    for start in range(0, len(NOTES), 32):
+        bands = slice(start, min(start + 32, len(NOTES)))
+        touched = np.flatnonzero(weights[:, bands].any(axis=1))
+        bins = slice(touched[0], touched[-1] + 1)
+        filters.append((bands, bins, weights[bins, bands].astype(np.float32)))
     return filters

@@ -48,4 +48,4 @@ def mel_bands(count: int) -> Floats:
     """Return bins x bands, 1 where the bin lies in the band."""
     mels = np.log1p(FREQUENCIES / 700)
     edges = np.linspace(mels[FIRST_BIN], mels[-1], count + 1, dtype=np.float32)[:-1]
-    return (np.digitize(mels, edges)[:, None] == np.arange(1, count + 1)).astype(np.float32)
+    return np.eye(count + 1, dtype=np.float32)[np.digitize(mels, edges), 1:]

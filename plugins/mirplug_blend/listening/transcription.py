@@ -16,6 +16,7 @@ from mirplug_blend.listening.network import HARMONICS, PITCHES, SLOTS, STEP, Cel
 from mirplug_blend.listening.partials import harmonic_numbers
 
 WEIGHTS = Path(__file__).with_name("note_network.safetensors")
+LEAST_SALIENCE = 0.05
 ONSET_MASS = 3.26  # the sum of the bell that stands for one certain onset in training
 
 
@@ -35,10 +36,10 @@ class NoteNetwork(Featurizer):
     def __call__(self, voice: Voice) -> dict[str, Any]:
         weights, frames = _weights(), voice.audio.frames
         spectra = network.network_input(voice.audio.spectrogram)
-        glances = np.ascontiguousarray(network.glances(spectra))
+        glances = network.glances(spectra)
         odds = [
-            network.first_stage(weights, glances[:, at : at + 64][HARMONICS])
-            for at in range(0, glances.shape[1], 64)
+            network.first_stage(weights, glances[:, at : at + 32][HARMONICS])
+            for at in range(0, glances.shape[1], 32)
         ]
         cells = Cells.of(spectra, network.candidates(np.hstack(odds)))
         pitches, whole = network.second_stage(weights, cells, network.Arithmetic())
@@ -47,9 +48,11 @@ class NoteNetwork(Featurizer):
         held[0] = 0
         salience = held[cells.slots].transpose(0, 2, 1).reshape(-1, SLOTS)[:frames]
         frame, best = np.arange(frames)[:, None], np.argsort(-salience)[:, : self.pitches]
+        numbers = PITCHES[cells.pitch[cells.slots[frame // STEP, best]]]
+        salience = salience[frame, best]
         return {
-            "note_numbers": PITCHES[cells.pitch[cells.slots[frame // STEP, best]]].astype(np.uint8),
-            "note_salience": salience[frame, best],
+            "note_numbers": np.where(salience > LEAST_SALIENCE, numbers, 0).astype(np.uint8),
+            "note_salience": salience,
             "note_presence": _probability(whole[:, :STEP]).ravel()[:frames],
             "onset_strength": _probability(whole[:, STEP:]).ravel()[:frames],
         }
@@ -92,8 +95,8 @@ class Notes(Featurizer):
         starts = peaks(nearby[:, 2:-2] @ np.array([1, 2, 1], np.float32), 3)
         starts &= heard & (probability > self.onset_threshold)
 
-        held = voice["note_salience"] > self.pitch_threshold
-        held[:, 0] = voice["note_salience"][:, 0] > 0.05
+        held = voice["note_numbers"] > 0
+        held[:, 1:] &= voice["note_salience"][:, 1:] > self.pitch_threshold
         frame, column = np.nonzero(held & sounding[:, None])
         pitch = np.full(held.shape, np.nan, np.float32)
         pitch[frame, column] = _tuned(
