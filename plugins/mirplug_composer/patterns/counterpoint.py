@@ -34,7 +34,7 @@ def pairs(reading: Reading) -> Chain:
         t.APART: apart,
         t.DISSONANCE: np.where(_CONSONANT[apart], -1, apart),
         t.STEPS_DISSONANT: np.where((steps == 1) | (steps == 3) | (steps == 6), steps, -1),
-        t.PERFECT: np.where((steps == 0) | (steps == 4), apart, -1),
+        t.PERFECT: np.where((fifths == 0) | (fifths == 1), fifths, -1),
         t.WIDTH: np.minimum(notes.pitch[upper] - notes.pitch[lower], len(t.WIDTH.words) - 1),
         t.LOWER_DEGREE: t.LOWER_DEGREE.centred(reading.degree[lower]),
         t.ENTERING: np.where(notes.first[upper] < moment, 0, 1 + (notes.first[lower] == moment)),

@@ -1,9 +1,11 @@
 """How unlike the training scores a score is, by two signs that fail in different ways.
 
-Weak outputs betray an unknown composer among his contemporaries. But music of another century
-can give a strong output by accident; it is betrayed by patterns that the class seldom shows.
+An output that is weak for its class betrays an unknown composer among contemporaries. But music
+of another century can give a strong output by accident; it is betrayed by patterns that the
+class seldom shows.
 """
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -16,8 +18,12 @@ _SHARE_FOR_RARITY = 1 / 8
 """Of the familiar scores that may be flagged, the share that is left to the second sign."""
 _ORDINARY = (0.5, 0.9)
 """For each sign, the quantile of held-out training scores at which it reads 0."""
-_LEAST_RANGE = 0.02
-"""Both signs are of the order of 1, so that smaller differences mean nothing."""
+_POOLED = 5
+"""Scores' worth of the spread in all classes that steadies the spread in each one."""
+_LEAST_SPREAD = 0.01
+"""Both signs lie near 0 to 1, where smaller differences mean nothing."""
+_LEAST_RANGE = 1.0
+"""In standard deviations, between reading 0 and reading 1."""
 
 
 def presence(rows: Any, of: Ints, count: int) -> Any:
@@ -33,30 +39,44 @@ def commonness(rows: Any, spread: Floats) -> Floats:
     return np.asarray(rows.power(2) @ spread)
 
 
-def learn(outputs: Floats, common: Floats, labels: Ints, flagged: float) -> State:
-    """Set the limits from the held-out outputs and commonness of the training scores."""
-    own, classes = common[np.arange(len(labels)), labels], outputs.shape[1]
-    sizes = np.bincount(labels, minlength=classes)
-    # One score's worth of the overall mean stands in for a class with nothing to hold out.
-    usual = (np.bincount(labels, own, classes) + own.mean()) / (sizes + 1)
-    signs = _signs(outputs, common, usual)
-    shares = flagged * np.array([1 - _SHARE_FOR_RARITY, _SHARE_FOR_RARITY])
-    limits, ordinary = (
-        np.array([np.quantile(sign, q, method=method) for sign, q in zip(signs, qs, strict=True)])
-        for qs, method in ((1 - shares, "higher"), (_ORDINARY, "lower"))
-    )
-    ranges = np.maximum(limits - ordinary, _LEAST_RANGE)
-    return {"usual": usual, "zeros": ordinary, "ranges": ranges}
+@dataclass(frozen=True, eq=False)
+class Signs:
+    outputs: Floats
+    """Samples by classes."""
+    commonness: Floats
+    """Samples by classes."""
+    nearest: Ints
+    """The class that each sample is given."""
 
+    def limits(self, labels: Ints, judged: Ints, flagged: float) -> State:
+        """Learn what is usual from held-out training scores: the `judged` ones, if any."""
+        judged = judged if len(judged) else np.arange(len(labels))
+        members = np.eye(self.outputs.shape[1])[labels[judged]]
+        own, sizes = self._of(labels)[:, judged], members.sum(axis=0)
+        usual = np.where(
+            sizes > 0, own @ members / np.maximum(sizes, 1), own.mean(axis=1, keepdims=True)
+        )
+        squares = (own - usual[:, labels[judged]]) ** 2
+        variances = squares @ members + _POOLED * squares.mean(axis=1, keepdims=True)
+        spreads = np.maximum(np.sqrt(variances / (sizes + _POOLED)), _LEAST_SPREAD)
+        state = {"usual": usual, "spreads": spreads}
+        shortfalls = self._shortfalls(state)[:, judged]
+        shares = flagged * np.array([1 - _SHARE_FOR_RARITY, _SHARE_FOR_RARITY])
+        zeros, limits = (
+            np.quantile(shortfalls, quantiles, axis=1, method="higher").diagonal()
+            for quantiles in (_ORDINARY, 1 - shares)
+        )
+        return state | {"zeros": zeros, "ranges": np.maximum(limits - zeros, _LEAST_RANGE)}
 
-def unfamiliarity(state: State, outputs: Floats, common: Floats) -> Floats:
-    """Return about 0 for an ordinary score, and more than 1 for one that is to be flagged."""
-    signs = _signs(outputs, common, state["usual"])
-    return np.asarray(((signs.T - state["zeros"]) / state["ranges"]).max(axis=1))
+    def unfamiliarity(self, limits: State) -> Floats:
+        """Return about 0 for an ordinary score, and more than 1 for one that is to be flagged."""
+        readings = (self._shortfalls(limits).T - limits["zeros"]) / limits["ranges"]
+        return np.asarray(readings.max(axis=1))
 
+    def _of(self, classes: Ints) -> Floats:
+        return np.stack([self.outputs, self.commonness])[:, np.arange(len(classes)), classes]
 
-def _signs(outputs: Floats, common: Floats, usual: Floats) -> Floats:
-    nearest = outputs.argmax(axis=1)
-    rows = np.arange(len(nearest))
-    rarity = (usual[nearest] - common[rows, nearest]) / np.maximum(usual[nearest], 1e-9)
-    return np.stack([-outputs[rows, nearest], rarity])
+    def _shortfalls(self, limits: State) -> Floats:
+        """Return each sign's standard deviations below what is usual in the nearest class."""
+        usual, spreads = (limits[name][:, self.nearest] for name in ("usual", "spreads"))
+        return np.asarray((usual - self._of(self.nearest)) / spreads)

@@ -25,11 +25,13 @@ class Regression:
     """By how much each training row's outputs would fall if its work were left out of the fit."""
 
     @classmethod
-    def of(cls, rows: Any, training: Training, penalty: float) -> "Regression":
-        """Fit each class's indicator exactly, in memory that grows as the square of the rows."""
+    def of(cls, rows: Any, training: Training, penalty: float, ignored: Floats) -> "Regression":
+        """Fit each class's indicator exactly, blind to the unit direction `ignored`."""
         from scipy.linalg import cholesky, lapack
 
-        kernel = gram(rows).astype(np.float64)
+        along = rows @ ignored
+        kernel = np.outer(-along, along).astype(np.float64)
+        kernel += gram(rows)
         kernel += 1  # the intercept
         kernel[np.diag_indices_from(kernel)] += penalty
         factor = cholesky(kernel.T, overwrite_a=True, check_finite=False)
@@ -40,7 +42,18 @@ class Regression:
         for works in _by_size(training.groups):
             blocks = inverse[works[:, :, None], works[:, None, :]]
             residuals[works] = np.linalg.solve(blocks, dual[works])
-        return cls(rows.T @ dual, dual.sum(axis=0), residuals - penalty * dual)
+        weights = rows.T @ dual - np.outer(ignored, along @ dual)
+        return cls(weights, dual.sum(axis=0), residuals - penalty * dual)
+
+
+def variety(rows: Any, labels: Ints, is_pattern: NDArray[np.bool_]) -> Floats:
+    """Return the unit direction in which a score moves as it grows longer and more varied.
+
+    Such a score has a little of everything, whoever wrote it. Left in, this would hand every
+    long piece to the class that happens to have the longest.
+    """
+    direction = np.sqrt(rows.power(2).T @ (1 / np.bincount(labels)[labels])) * is_pattern
+    return np.asarray(direction / (np.linalg.norm(direction) or 1))
 
 
 def gram(rows: Any) -> NDArray[np.float32]:

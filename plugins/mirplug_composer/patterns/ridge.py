@@ -10,7 +10,7 @@ from mirplug import Classifier, Counts, Evidence, Prediction, Samples, State, Tr
 from mirplug_composer.patterns import familiarity
 from mirplug_composer.patterns.calibration import calibrate, softmax
 from mirplug_composer.patterns.design import Design
-from mirplug_composer.patterns.regression import Floats, Regression, shards
+from mirplug_composer.patterns.regression import Floats, Regression, shards, variety
 from mirplug_composer.patterns.texture import Ints
 
 _PROFILE_COLUMNS = 2048
@@ -51,13 +51,14 @@ class KernelRidge(Classifier):
         judged = _with_another_work(training)
         shares = np.bincount(labels) / len(labels)
         sharpness, offsets = calibrate((outputs * state["boosts"])[judged], labels[judged], shares)
-        limits = familiarity.learn(outputs * state["boosts"] ** 0.5, common, labels, self.flagged)
+        nearest = (sharpness * state["boosts"] * outputs + offsets).argmax(axis=1)
+        signs = familiarity.Signs(outputs, common, nearest)
         return state | {
             "classes": classes,
             "class_count": class_count,
             "sharpness": sharpness,
             "offsets": offsets,
-            "familiarity": limits,
+            "familiarity": signs.limits(labels, judged, self.flagged),
             "profiles": profiles,
         }
 
@@ -73,7 +74,8 @@ class KernelRidge(Classifier):
         intercepts, optimism = np.zeros(count), np.zeros((sizes.sum(), count))
         for done, (part, say) in enumerate(zip(parts, held / sizes, strict=True), 1):
             rows = design.rows(part)
-            fit = Regression.of(rows, training.take(part), self.penalty)
+            ignored = variety(rows, training.labels[part], is_pattern)
+            fit = Regression.of(rows, training.take(part), self.penalty, ignored)
             weights += say * fit.weights
             intercepts += say * fit.intercepts
             optimism[part] = say * fit.optimism
@@ -103,9 +105,8 @@ class KernelRidge(Classifier):
         probabilities = np.zeros((len(samples), state["class_count"]))
         probabilities[:, state["classes"]] = softmax(logits)
         common = familiarity.commonness(rows, state["spread"]) / state["sizes"]
-        odd = familiarity.unfamiliarity(
-            state["familiarity"], outputs * state["boosts"] ** 0.5, common
-        )
+        signs = familiarity.Signs(outputs, common, logits.argmax(axis=1))
+        odd = signs.unfamiliarity(state["familiarity"])
         return Prediction(probabilities, {"unfamiliarity": odd, "unfamiliar": (odd > 1) * 1})
 
     def explain(self, state: State, sample: Samples, target: int, rival: int) -> Evidence:

@@ -123,7 +123,7 @@ STRUCK = _each(
 APART = Trait(_SPELLED)
 DISSONANCE = Trait(_SPELLED)
 STEPS_DISSONANT = Trait(_DEGREES)
-PERFECT = Trait(_SPELLED)
+PERFECT = Trait(("unison or octave", "5th"))
 WIDTH = Trait(
     tuple(
         _COMPOUND[width] if width <= 12 else f"{_SEMITONES[width % 12]} ({width} semitones)"
