@@ -2,4 +2,4 @@
 extends: blend_svm
 classifier:
   name: consensus
-  classifier: boosted_trees
+  classifiers: [boosted_trees, perceptron]

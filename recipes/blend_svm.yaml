@@ -14,7 +14,8 @@ pair_functions:
   - pitch_motion
   - activity
   - centroid_contrast
+  - timbre_contrast
   - attack_contrast
 transforms: [measure_rank, transitivity, neighbouring_measures, whole_excerpt]
 classifier: {name: svm, kernel: gaussian, c: 1, gamma: 0.5}
-evaluation: {folds: 5}
+evaluation: {folds: 6}

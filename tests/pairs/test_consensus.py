@@ -20,7 +20,9 @@ class Given(Classifier):
 
 
 def agreed(rows):
-    probabilities = Consensus(classifier=Given()).predict({}, samples_of(rows)).probabilities
+    probabilities = (
+        Consensus(classifiers=(Given(),)).predict({"states": [{}]}, samples_of(rows)).probabilities
+    )
     assert probabilities.sum(axis=1) == pytest.approx(1)
     assert probabilities[:, 2] == pytest.approx(3 * probabilities[:, 1])
     return {row[2:4]: 1 - none for row, none in zip(rows, probabilities[:, 0], strict=True)}
@@ -55,4 +57,15 @@ def test_the_order_of_the_voices_changes_nothing():
 def test_samples_that_are_not_pairs_are_refused():
     scores = Samples({"item": np.zeros(1, int)}, samples_of([(0, 0, 0, 1, 0.5)]).features)
     with pytest.raises(InputError, match="pairs of voices"):
-        Consensus(classifier=Given()).predict({}, scores)
+        Consensus(classifiers=(Given(),)).predict({"states": [{}]}, scores)
+
+
+def test_classifiers_are_averaged():
+    class Doubtful(Given):
+        def predict(self, state, samples):
+            return Prediction(np.tile([1.0, 0, 0], (len(samples), 1)))
+
+    both, duet = Consensus(classifiers=(Given(), Doubtful())), samples_of([(0, 0, 0, 1, 0.8)])
+    assert both.predict({"states": [{}, {}]}, duet).probabilities[0] == pytest.approx(
+        [0.6, 0.1, 0.3]
+    )

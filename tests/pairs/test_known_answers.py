@@ -2,12 +2,18 @@ import numpy as np
 import pytest
 
 from mirplug import FRAME_RATE, Voice
+from mirplug_blend.pairs.events import PRIOR
 from mirplug_blend.pairs.intervals import PitchClassIntervals, TonalHistogram
 from mirplug_blend.pairs.modulation import EnvelopeCorrelation, VibratoSynchrony
 from mirplug_blend.pairs.motion import ParallelMotion, PitchMotion
 from mirplug_blend.pairs.products import SPAN
 from mirplug_blend.pairs.rhythm import Activity, OnsetSynchrony
-from mirplug_blend.pairs.timbre import AttackContrast, CentroidContrast, PartialOverlap
+from mirplug_blend.pairs.timbre import (
+    AttackContrast,
+    CentroidContrast,
+    PartialOverlap,
+    TimbreContrast,
+)
 from tests.pairs.voices import BAR, BEAT, compare, measures_of, playing, wave
 
 SCALE = playing(60, 62, 64, 65)
@@ -93,7 +99,7 @@ def test_pitch_motion():
         [1, -1, 0], abs=0.02
     )
     assert [found["changes"] for found in (octave, mirror, pedal)] == pytest.approx(
-        [1, 1, 0], abs=0.05
+        [1, 1, PRIOR / (3 / 2 + PRIOR)], abs=0.01
     )
     assert octave["steady_interval"] == pytest.approx(1)
     assert mirror["steady_interval"] == pytest.approx(0.25)  # 0, 4 and 8 semitones cancel out
@@ -102,44 +108,50 @@ def test_pitch_motion():
 
 
 def test_onsets_together_and_apart():
-    together = compare(OnsetSynchrony(), SCALE, playing(50, 50, 50, 50))
-    apart = compare(OnsetSynchrony(), SCALE, playing(50, 50, 50, 50, delay=BEAT // 2))
-    for name in ("tight", "loose", "aligned", "contained", "strength"):
-        assert together[name] > 0.97
-        assert apart[name] < 0.03
-    assert together["alone"] == pytest.approx(0, abs=0.01)
+    tune = playing(60, 62, 64, 65, delay=8)
+    together = compare(OnsetSynchrony(), tune, playing(50, 50, 50, 50, delay=8))
+    apart = compare(OnsetSynchrony(), tune, playing(50, 50, 50, 50, delay=8 + BEAT // 2))
+    assert min(together.values()) > 0.97
+    assert max(apart.values()) < 0.2
 
 
-def test_a_voice_that_plays_every_other_note_is_contained():
+def test_a_voice_that_plays_every_other_note():
     busy, calm = playing(60, 60, 60, 60, delay=15), playing(50, None, 50, None, delay=15)
     found = compare(OnsetSynchrony(), busy, calm)
-    assert (found["tight"], found["contained"]) == pytest.approx((2 * 2 / (4 + 2), 1), abs=0.02)
-    assert found["alone"] == pytest.approx(np.log1p(2), abs=0.02)
+    assert found["onsets"] == pytest.approx(2 * 2 / (4 + 2), abs=0.02)
+    assert found["strength_cosine"] == pytest.approx(2 / (4 * 2) ** 0.5, abs=0.02)
+
+
+def test_quick_notes_that_follow_a_shared_onset_are_not_salient():
+    single, flourish = playing(60, 60, 60, 60, delay=12), playing(60, 60, 60, 60, delay=12)
+    flourish["onsets"][12 + 7 :: BEAT] = 1
+    found = compare(OnsetSynchrony(), single, flourish)
+    assert found["salient"] > 0.9 > found["onsets"]
 
 
 def test_two_voices_that_hold_their_notes_agree():
     held = playing(60, beat=2 * BAR)
-    assert compare(OnsetSynchrony(), held, held, measures_of(BAR, 2 * BAR))["tight"] == 1
+    assert compare(OnsetSynchrony(), held, held, measures_of(BAR, 2 * BAR))["onsets"] == 1
 
 
 def test_a_steady_latency_is_removed():
     prompt, slow = (playing(60, 62, 64, 65, delay=delay) for delay in (10, 15))
-    found = compare(OnsetSynchrony(), prompt, slow)
-    assert found["tight"] < 0.2
+    found = compare(OnsetSynchrony(tolerance=0.02), prompt, slow)
+    assert found["onsets"] < 0.2
     assert found["aligned"] > 0.97
 
 
-def test_activity():
+def test_when_voices_sound_and_how_many_notes_they_play():
     found = compare(Activity(), playing(60, 62, 64, None), playing(None, None, 64, 65))
-    assert found == pytest.approx(
-        {
-            "overlap": 1 / 4,
-            "sounding_difference": 1 / 4,
-            "sounding_sum": 5 / 4,
-            "notes_difference": np.log(4 / 3),
-            "notes_sum": np.log(4 * 3),
-        }
-    )
+    assert found["overlap"] == 1 / 4
+    assert (found["sounding_difference"], found["sounding_sum"]) == (1 / 4, 5 / 4)
+    assert (found["notes_difference"], found["notes_sum"]) == pytest.approx(np.log([4 / 3, 4 * 3]))
+
+
+def test_notes_twice_as_long():
+    found = compare(Activity(), SCALE, playing(50, 50, beat=2 * BEAT))
+    assert found["same_lengths"] == pytest.approx(1 / 2, abs=0.01)
+    assert found["length_difference"] == pytest.approx(np.log(2), abs=0.02)
 
 
 def test_a_note_just_ahead_of_the_downbeat_counts_in_its_measure():
@@ -168,7 +180,7 @@ def test_envelopes_that_swell_together_or_in_turn(sign, level):
     a = playing(60, beat=BAR, amplitude=(0.6 + swell) ** 2)
     b = playing(60, beat=BAR, amplitude=level * (0.6 + sign * swell) ** 2)
     assert list(compare(EnvelopeCorrelation(), a, b).values()) == pytest.approx(
-        [sign] * 3, abs=0.01
+        [sign] * 2, abs=0.01
     )
 
 
@@ -188,6 +200,14 @@ def test_centroids_in_octaves():
     dark, bright = (playing(60, None, 60, None, centroid=np.full(BAR, hz)) for hz in (440, 1760))
     assert compare(CentroidContrast(), dark, bright) == pytest.approx(
         {"centroid_difference": 2, "centroid_sum": 4 + 6}
+    )
+
+
+def test_timbres_that_share_one_band_of_two():
+    envelope, harmonicity = np.tile([0, 0.5, 0.5], (BAR, 1)), np.full(BAR, 0.25)
+    drum = playing(40, beat=BAR, spectral_envelope=envelope, harmonicity=harmonicity)
+    assert compare(TimbreContrast(), HELD, drum) == pytest.approx(
+        {"envelope": 0.5, "harmonicity_difference": 0.75, "harmonicity_sum": 1.25}
     )
 
 

@@ -36,6 +36,8 @@ def playing(*notes, beat=BEAT, delay=0, **features):
         "sounding": sounding,
         "amplitude": sounding.astype(np.float32),
         "vibrato": np.zeros(frames, np.float32),
+        "harmonicity": sounding.astype(np.float32),
+        "spectral_envelope": np.outer(sounding, [0.5, 0.5, 0]),
         "centroid": 3.5 * hertz,
         "partials": partials.astype(np.float32),
     }

@@ -14,6 +14,7 @@ _COMPONENTS = {
         ("vibrato_synchrony", "Vibratos in or out of phase", "modulation:VibratoSynchrony"),
         ("partial_overlap", "Partials that coincide", "timbre:PartialOverlap"),
         ("centroid_contrast", "Centroids, by difference and sum", "timbre:CentroidContrast"),
+        ("timbre_contrast", "Spectral envelopes and harmonicity", "timbre:TimbreContrast"),
         ("attack_contrast", "Attack times, by difference and sum", "timbre:AttackContrast"),
     ],
     "transform": [

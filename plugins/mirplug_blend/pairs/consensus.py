@@ -1,13 +1,13 @@
-"""A second look at each pair, knowing what a classifier made of the rest of its measure."""
+"""A second look at each pair, knowing what classifiers made of the rest of its measure."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Annotated, Any
+from itertools import chain
+from typing import Annotated
 
 import numpy as np
-from annotated_types import Gt
+from annotated_types import Gt, MinLen
 
-from mirplug import Classifier, Prediction, Samples, State, Training
+from mirplug import Classifier, Prediction, Samples, State, Training, inputs_of
 from mirplug_blend.pairs.grid import among_companions, layouts
 
 
@@ -19,27 +19,31 @@ class Consensus(Classifier):
     for flute and violin. The first class is taken to mean no blend.
     """
 
-    classifier: Classifier
-    """Judges each pair on its own."""
-    sharpness: Annotated[float, Gt(0)] = 6.0
+    classifiers: Annotated[tuple[Classifier, ...], MinLen(1)]
+    """Each judges every pair on its own, and their probabilities are averaged."""
+    sharpness: Annotated[float, Gt(0)] = 10.0
     """A companion's weight is its chance of blending to this power; higher averages less."""
 
     @property
     def requires(self) -> tuple[str, ...]:
-        return self.classifier.requires
+        needs = [classifier.requires for classifier in self.classifiers]
+        return tuple(dict.fromkeys(chain(*needs))) if all(needs) else ()
 
     def fit(self, samples: Samples, training: Training) -> State:
-        return self.classifier.fit(samples, training)
+        quietly, states = replace(training, progress=lambda share: None), []
+        for classifier in self.classifiers:
+            states.append(classifier.fit(inputs_of(classifier, samples), quietly))
+            training.progress(len(states) / len(self.classifiers))
+        return {"states": states}
 
     def predict(self, state: State, samples: Samples) -> Prediction:
-        alone = self.classifier.predict(state, samples)
-        blends, agreed = 1 - alone.probabilities[:, 0], np.empty_like(alone.probabilities)
+        members = zip(self.classifiers, state["states"], strict=True)
+        answers = [one.predict(learnt, inputs_of(one, samples)) for one, learnt in members]
+        alone = np.mean([answer.probabilities for answer in answers], axis=0)
+        blends, agreed = 1 - alone[:, 0], np.empty_like(alone)
         for layout in layouts(samples):
             likeness = layout.spread(blends)
-            for position, column in enumerate(alone.probabilities.T):
+            for position, column in enumerate(alone.T):
                 averaged = among_companions(layout.spread(column), likeness, self.sharpness)
                 agreed[layout.rows, position] = layout.gather(averaged)
-        return replace(alone, probabilities=agreed)
-
-    def summary(self, state: State) -> Mapping[str, Any]:
-        return self.classifier.summary(state)
+        return Prediction(agreed)

@@ -21,8 +21,11 @@ class PairContext(Transform):
     """Derives columns for each pair from those of other pairs or measures of its excerpt."""
 
     columns: Annotated[tuple[str, ...], MinLen(1)] = (
-        "onset_synchrony.loose",
-        "envelope_correlation.slope",
+        "onset_synchrony.strength",
+        "onset_synchrony.strength_cosine",
+        "onset_synchrony.salient",
+        "activity.same_lengths",
+        "pitch_motion.changes",
         "pitch_class_intervals.doubling_throughout",
     )
     """Similarities, 0 for unrelated voices, each named as `pair_function.column`."""

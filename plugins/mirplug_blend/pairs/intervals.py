@@ -8,7 +8,7 @@ import numpy as np
 from annotated_types import Interval
 
 from mirplug import EnsembleFunction, Measures, Table, Voice
-from mirplug_blend.pairs.products import Array, by_measure, ratio, stacked, swapped, totals
+from mirplug_blend.pairs.products import Array, by_measure, own, ratio, stacked, swapped, totals
 
 KEYS = 256  # more semitones than any pitch can span
 
@@ -64,7 +64,7 @@ class PitchClassIntervals(EnsembleFunction):
             pitch.shape[1],
             lambda span: np.count_nonzero(sets[:, None, span] & sets[:, span], axis=2),
         )
-        either = np.einsum("vvm->vm", together)
+        either = own(together)
         names = ("unison", "semitone", "tone", "minor_third", "major_third", "fourth", "tritone")
         return Table.of(
             dict(zip(names, np.moveaxis(shares, -1, 0), strict=True))

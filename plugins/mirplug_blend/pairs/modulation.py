@@ -29,8 +29,7 @@ class EnvelopeCorrelation(EnsembleFunction):
         return Table.of(
             {
                 "level": correlation(loudness, measures, flat=0.005),
-                "slope": correlation(smoothed(slope, 0.02), measures, flat=2e-4),
-                "slow_slope": correlation(smoothed(slope, 0.07), measures, flat=1e-4),
+                "slope": correlation(smoothed(slope, 0.07), measures, flat=1e-4),
             }
         )
 

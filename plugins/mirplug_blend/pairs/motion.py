@@ -8,16 +8,16 @@ import numpy as np
 from annotated_types import Interval
 
 from mirplug import FRAME_RATE, EnsembleFunction, Measures, Table, Voice
+from mirplug_blend.pairs.events import agreement, latest, shared_events
 from mirplug_blend.pairs.products import (
     Array,
     by_measure,
     correlation,
-    cosine,
     difference_and_sum,
     means,
+    own,
     products,
     ratio,
-    smoothed,
     stacked,
     swapped,
     totals,
@@ -48,17 +48,17 @@ class ParallelMotion(EnsembleFunction):
         reach = round(self.tolerance * FRAME_RATE)
 
         def count(span: slice) -> Array:
-            own = slice(*np.searchsorted(frame, [span.start, span.stop]))
+            here = slice(*np.searchsorted(frame, [span.start, span.stop]))
             near = slice(*np.searchsorted(frame, [span.start - reach, span.stop + reach]))
-            together = abs(frame[own, None] - frame[near]) <= reach
-            gap = step[own, None] - step[near]
-            similar = together & (step[own, None] * step[near] > 0)
+            together = abs(frame[here, None] - frame[near]) <= reach
+            gap = step[here, None] - step[near]
+            similar = together & (step[here, None] * step[near] > 0)
             kinds = [together & (gap % 12 == 0), similar & (abs(gap) <= 1), similar, together]
             answered = np.array(kinds, np.float32) @ owner[near] > 0
-            return np.moveaxis(owner[own].T @ answered, 0, -1)
+            return np.moveaxis(owner[here].T @ answered, 0, -1)
 
         answered = by_measure(measures, steps.shape[2], count)
-        moves = np.einsum("vvm->vm", answered[..., -1])
+        moves = own(answered[..., -1])
         exact, parallel, similar, together = np.moveaxis(answered + swapped(answered), -1, 0)
         both = moves[:, None] + moves
         return Table.of(
@@ -89,7 +89,6 @@ class PitchMotion(EnsembleFunction):
         lines = _outer_lines(pitch)
         line = np.nan_to_num(lines.mean(axis=0))
         moved = (abs(np.diff(lines, axis=2, prepend=np.nan)) > 0).any(axis=0).astype(np.float32)
-        changes = smoothed(moved, 0.04)
         angle = np.nan_to_num(lines[1]) * np.float32(np.pi / 6)
         turn = np.stack([np.cos(angle), np.sin(angle)], axis=2) * heard[..., None]
         quarter_turn = turn[..., ::-1] * np.array([-1, 1], np.float32)
@@ -97,7 +96,7 @@ class PitchMotion(EnsembleFunction):
         return Table.of(
             {
                 "contour": correlation(line, measures, flat=0.2),
-                "changes": cosine(products(changes, changes, measures), 0.01),
+                "changes": agreement(shared_events(moved, measures, 0.08)),
                 "steady_interval": ratio(steady, products(heard, heard, measures)),
             }
             | difference_and_sum("steps", np.log1p(totals(moved, measures)))
@@ -110,11 +109,9 @@ def _outer_lines(pitch: Array) -> Array:
     """Return 2 x voices x frames: the lowest and highest note, each held until the next."""
     notes = np.rint(np.moveaxis(pitch, 2, 0).copy())
     lines = np.array([np.fmin.reduce(notes), np.fmax.reduce(notes)])
-    frames = lines.shape[2]
     settled = np.isfinite(lines)
     for later in range(1, SHORTEST_NOTE):
         settled[..., :-later] &= lines[..., :-later] == lines[..., later:]
         settled[..., -later:] = False
-    latest = np.maximum.accumulate(settled * np.arange(frames, dtype=np.int32), axis=2)
-    latest = np.maximum(latest, settled.argmax(axis=2, keepdims=True))
-    return np.take_along_axis(lines, latest, axis=2)
+    first = settled.argmax(axis=2, keepdims=True)
+    return np.take_along_axis(lines, np.maximum(latest(settled), first), axis=2)

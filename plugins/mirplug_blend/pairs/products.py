@@ -57,13 +57,12 @@ def ratio(part: Array, whole: Array) -> Array:
 
 def cosine(gram: Array, floor: float = 0.0) -> Array:
     """Normalise inner products. A voice whose own is far below `floor` resembles nothing."""
-    lengths = np.sqrt(np.einsum("vv...->v...", gram).clip(0) + floor)
+    lengths = np.sqrt(own(gram).clip(0) + floor)
     return ratio(gram, lengths[:, None] * lengths)
 
 
 def correlation(signals: Array, measures: Measures, *, flat: float) -> Array:
     """Return Pearson's r, fading to 0 for a signal whose deviation is as small as `flat`."""
-
     signals = signals.astype(np.float64)
     sums = totals(signals, measures)
     frames = np.maximum(totals(np.ones_like(signals[:1]), measures), 1)
@@ -76,6 +75,11 @@ def smoothed(signals: Array, seconds: float) -> Array:
     from scipy.ndimage import gaussian_filter1d
 
     return np.asarray(gaussian_filter1d(signals, seconds * FRAME_RATE, axis=1, truncate=3))
+
+
+def own(pairs: Array) -> Array:
+    """Return what holds for each voice paired with itself."""
+    return np.asarray(np.einsum("vv...->v...", pairs))
 
 
 def swapped(pairs: Array) -> Array:

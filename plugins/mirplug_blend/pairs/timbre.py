@@ -73,6 +73,21 @@ class CentroidContrast(EnsembleFunction):
 
 
 @dataclass(frozen=True, kw_only=True)
+class TimbreContrast(EnsembleFunction):
+    """Likeness of two voices' spectral envelopes (0 to 1), and their harmonicities."""
+
+    requires: ClassVar = ("spectral_envelope", "harmonicity", "sounding")
+
+    def ensemble(self, voices: Sequence[Voice], measures: Measures) -> Table:
+        envelopes = np.sqrt(
+            [measures.mean(voice["spectral_envelope"], where=voice["sounding"]) for voice in voices]
+        )
+        harmonicity = means(stacked(voices, "harmonicity"), stacked(voices, "sounding"), measures)
+        likeness = np.einsum("amk,bmk->abm", envelopes, envelopes)
+        return Table.of({"envelope": likeness} | difference_and_sum("harmonicity", harmonicity))
+
+
+@dataclass(frozen=True, kw_only=True)
 class AttackContrast(EnsembleFunction):
     """Difference and sum of two voices' attack times, in seconds.
 

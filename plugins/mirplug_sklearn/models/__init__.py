@@ -3,9 +3,11 @@
 from mirplug import Entry
 
 ENTRIES = [
-    Entry("classifier", "svm", "Linear, polynomial or Gaussian SVM", f"{__name__}.svm:Svm"),
-    Entry(
-        "classifier", "boosted_trees", "Gradient-boosted trees", f"{__name__}.trees:BoostedTrees"
-    ),
-    Entry("classifier", "logistic", "Logistic regression", f"{__name__}.logistic:Logistic"),
+    Entry("classifier", name, summary, f"{__name__}.{target}")
+    for name, summary, target in [
+        ("svm", "Linear, polynomial or Gaussian SVM", "svm:Svm"),
+        ("boosted_trees", "Gradient-boosted trees", "trees:BoostedTrees"),
+        ("perceptron", "Small neural networks, averaged", "perceptron:Perceptron"),
+        ("logistic", "Logistic regression", "logistic:Logistic"),
+    ]
 ]

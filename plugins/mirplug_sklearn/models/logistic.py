@@ -7,7 +7,13 @@ import numpy as np
 from annotated_types import Gt
 
 from mirplug import State
-from mirplug_sklearn.models.tabular import Array, Problem, TableClassifier, standardise
+from mirplug_sklearn.models.tabular import (
+    Array,
+    Problem,
+    TableClassifier,
+    standardise,
+    standardised,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,7 +28,7 @@ class Logistic(TableClassifier):
         return scaling | regress(problem.values, problem, self.c)
 
     def logits(self, model: State, values: Array) -> Array:
-        return log_odds(model, (values - model["mean"]) / model["scale"])
+        return log_odds(model, standardised(model, values))
 
 
 def regress(values: Array, problem: Problem, c: float) -> dict[str, Array]:

@@ -10,7 +10,13 @@ from annotated_types import Gt, Interval
 from mirplug import State
 from mirplug_sklearn.models.logistic import log_odds, regress
 from mirplug_sklearn.models.margin import widest_margin
-from mirplug_sklearn.models.tabular import Array, Problem, TableClassifier, standardise
+from mirplug_sklearn.models.tabular import (
+    Array,
+    Problem,
+    TableClassifier,
+    standardise,
+    standardised,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,15 +56,13 @@ class Svm(TableClassifier):
 
     def decision(self, model: State, values: Array) -> Array:
         """Return each machine's decision value, which is ±1 on the margin."""
-        standard = (values.astype(np.float64) - model["mean"]) / model["scale"]
+        standard = standardised(model, values)
         return np.asarray(self._basis(model["landmarks"], standard) @ model["weights"])
 
     def _landmarks(self, problem: Problem) -> Array:
-        """Draw samples by their weight, so that a rare class has its share."""
         count = 0 if self.kernel == "linear" else min(self.landmarks, len(problem.values))
-        chances = problem.weights / problem.weights.sum()
         rng = np.random.default_rng(problem.training.seed)
-        return problem.values[rng.choice(len(chances), count, replace=False, p=chances)]
+        return np.asarray(problem.values[problem.draw(rng, count, replace=False)])
 
     def _basis(self, landmarks: Array, values: Array) -> Array:
         """Return the functions that the decision is a weighted sum of; the last is constant."""

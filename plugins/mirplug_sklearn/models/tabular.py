@@ -30,6 +30,11 @@ class Problem:
     def weights(self) -> Array:
         return np.asarray(self.class_weights[self.labels])
 
+    def draw(self, rng: np.random.Generator, count: int, *, replace: bool) -> Array:
+        """Draw samples' positions by their weight, so that a rare class has its share."""
+        weights = self.weights
+        return rng.choice(len(weights), count, replace, weights / weights.sum())
+
     def reweighted(self, logits: Array) -> Array:
         """Move the logits of an unweighted fit to where, by Bayes' rule, weights would put them."""
         shift = np.log(self.class_weights / self.class_weights[0])
@@ -106,6 +111,11 @@ def standardise(values: Array) -> dict[str, Array]:
     scale = np.where(deviation > 1e-6 * np.maximum(abs(mean), 1), deviation, np.float32(1))
     values /= scale
     return {"mean": mean, "scale": scale}
+
+
+def standardised(model: State, values: Array) -> Array:
+    """Apply what `standardise` returned."""
+    return np.asarray((values.astype(np.float64) - model["mean"]) / model["scale"])
 
 
 def _order_by_content(values: Array, labels: Array) -> Array:
