@@ -147,11 +147,11 @@ class Model:
     def _shortlist(self, candidates: Sequence[str]) -> NDArray[np.float64]:
         """Return the factors that give the candidates equal priors and rule out the rest."""
         positions = {name.casefold(): position for position, name in enumerate(self.classes)}
-        weights = np.zeros(len(self.classes))
+        weights, priors = np.zeros(len(self.classes)), self.recipe.classifier.priors(self.priors)
         for name in candidates:
             if (position := positions.get(name.strip().casefold())) is None:
                 raise InputError(f'The model knows no "{name}". {did_you_mean(name, self.classes)}')
-            weights[position] = 1 / max(self.priors[position], 1e-12)
+            weights[position] = 1 / max(priors[position], 1e-12)
         if np.count_nonzero(weights) == 1:
             raise InputError("A shortlist of one would always win. Name two candidates or more.")
         return weights

@@ -100,6 +100,10 @@ class Classifier(Component):
     def predict(self, state: State, samples: Samples) -> Prediction:
         """Apply what was learnt."""
 
+    def priors(self, shares: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Return the class priors that its probabilities assume, given the training shares."""
+        return shares
+
     def summary(self, state: State) -> Mapping[str, Any]:
         """Return JSON for the report. Under "curves", named lists of one number an epoch."""
         return {}

@@ -60,6 +60,9 @@ class Search(Classifier):
         chosen = vary(self.classifier, state["settings"])
         return chosen.predict(state["state"], inputs_of(chosen, samples))
 
+    def priors(self, shares: NDArray[np.float64]) -> NDArray[np.float64]:
+        return self.classifier.priors(shares)
+
     def summary(self, state: State) -> Mapping[str, Any]:
         chosen = vary(self.classifier, state["settings"])
         return {**chosen.summary(state["state"]), **state["settings"]}
