@@ -81,12 +81,21 @@ def damage(content, random):
     return content
 
 
+def damaged(suffix, seeds, random):
+    content = random.choice(seeds)
+    if suffix == "mid" and random.random() < 0.8:  # keep the track's length true, to get further
+        head, _, last = content.rpartition(b"MTrk")
+        events = damage(last[4:], random)
+        return head + b"MTrk" + len(events).to_bytes(4) + events
+    return damage(content, random)
+
+
 @pytest.mark.parametrize("suffix", SEEDS)
 @settings(max_examples=EXAMPLES)
 @given(seed=st.integers(0, 2**32))
 def test_damaged_files_give_a_sound_score_or_our_error(read, suffix, seed):
     random = Random(seed)
     try:
-        assert_sound(read(f"damaged.{suffix}", damage(random.choice(SEEDS[suffix]), random)))
+        assert_sound(read(f"damaged.{suffix}", damaged(suffix, SEEDS[suffix], random)))
     except InputError as error:
         assert f"damaged.{suffix}" in str(error)  # noqa: PT017 (either outcome is right)

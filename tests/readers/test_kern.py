@@ -59,7 +59,7 @@ def test_every_real_score_is_read(shared, corpus, size):
 
 
 def test_voices_run_from_the_top_and_have_names(kern):
-    score = kern('*Icello|*|*I"Flöte; 4C|4c|4cc')
+    score = kern('*Icello|*|*I"Flo\u0308te; 4C|4c|4cc')
     assert score.voices == ("Flöte", "", "Violoncello")
     assert score.notes["pitch"].tolist() == [72, 60, 48]
 
@@ -155,6 +155,11 @@ def test_unpitched_notes_are_left_out_and_reported(kern):
 def test_only_the_main_reading_of_a_strophe_counts(kern):
     score = kern("*^; *S/S|*S/A; 4d#|8d; .|8e; *S/fin|*S/fin; *v|*v; 4g")
     assert score.notes[["onset", "pitch"]].tolist() == [(0, 63), (1, 67)]
+
+
+def test_a_strophe_in_the_lower_layer_keeps_its_main_reading(kern):
+    score = kern("*^; *|*^; *|*S/S|*S/A; 4g|4d#|4d; *|*S/fin|*S/fin; *v|*v|*v; 4e")
+    assert score.notes["pitch"].tolist() == [67, 63, 64]
 
 
 def test_empty_score(read):

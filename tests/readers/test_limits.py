@@ -3,10 +3,11 @@ import pytest
 import mirplug
 from mirplug import InputError
 from tests.readers.music import attributes, document, note
-from tests.readers.test_midi import metre, midi, notes
+from tests.readers.test_midi import meta, metre, midi, notes
 from tests.readers.test_musicxml import SCALE, compressed
 
 PRIMES = (999983, 999979, 999961)
+DUET = notes([(0, 1, 60)]) + notes([(0, 1, 48)], channel=1)
 LAUGHS = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))
 
 
@@ -24,7 +25,9 @@ CASES = {
         lambda: kern("".join("\t".join(["*^"] * 2**n) + "\n" for n in range(12))),
         "256 spines",
     ),
-    "notes.krn": (lambda: kern(("64c " * 1000 + "\n") * 1001), "1,000,000 notes"),
+    "notes.krn": (lambda: kern(("64c " * 200 + "\n") * 5001), "1,000,000 notes"),
+    "chord.krn": (lambda: kern("4c " * 257 + "\n"), "256 notes"),
+    "joins.krn": (lambda: kern("*^\n*v\t*v\n" * 70_000), "200,000 interpretations"),
     "length.krn": (lambda: kern("000c\n" * 7000), "200,000 quarter notes"),
     "measures.krn": (lambda: kern("64c\n=\n" * 100_001), "100,000 measures"),
     "long-note.krn": (lambda: kern("1%999999c\n"), "no note has such a duration"),
@@ -34,7 +37,7 @@ CASES = {
     "laughs.xml": (lambda: with_entities('<!ENTITY e0 "ha">' + LAUGHS, "&e9;"), "XML entity"),
     "external.xml": (lambda: with_entities('<!ENTITY e SYSTEM "spines.krn">', "&e;"), "XML entity"),
     "utf-16.xml": (lambda: with_entities('<!ENTITY e "a">', "&e;").encode("utf-16"), "XML entity"),
-    "tags.mxl": (lambda: compressed("<a>" + "<b/>" * 8_000_000 + "</a>"), "XML tags"),
+    "tags.mxl": (lambda: compressed("<a>" + "<b/>" * 5_000_000 + "</a>"), "XML tags"),
     "unpacked.mxl": (lambda: compressed(" " * 101_000_000), "past the limit of 100 MB"),
     "parts.xml": (lambda: document(*[[]] * 257), "256 voices"),
     "staves.xml": (lambda: document([attributes(more="<staves>999999999</staves>")]), "256 voices"),
@@ -42,8 +45,9 @@ CASES = {
     "tracks.mid": (lambda: midi(*[[]] * 257), "256 tracks"),
     "length.mid": (lambda: midi(notes([(0, 300_000, 60)])), "200,000 quarter notes"),
     "measures.mid": (lambda: midi(metre(0, 1, 64) + notes([(0, 99_000, 60)])), "100,000 measures"),
+    "type-0.mid": (lambda: midi(meta(0, "text", text=" " * 2_000_000) + DUET), "2,000,000 bytes"),
     "rests.abc": (lambda: "X:1\nM:4/4\nK:C\nZ99999999|\n", "100,000 measures"),
-    "length.abc": (lambda: "X:1\nK:C\nC999999999|\n", "longer than"),
+    "length.abc": (lambda: "X:1\nK:C\nC999999999|\n", "200,000 unit note lengths"),
 }
 
 
@@ -54,7 +58,7 @@ def test_past_a_limit_is_refused(read, name):
         read(name, content())
 
 
-@pytest.mark.parametrize(("suffix", "limit"), [("krn", 20), ("mid", 20), ("abc", 1), ("xml", 100)])
+@pytest.mark.parametrize(("suffix", "limit"), [("krn", 10), ("mid", 10), ("abc", 1), ("xml", 100)])
 def test_oversize_file_is_refused_unread(tmp_path, suffix, limit):
     path = tmp_path / f"large.{suffix}"
     with path.open("wb") as file:

@@ -24,8 +24,12 @@ def compressed(text):
     return content.getvalue()
 
 
-def transpose(content, staff=""):
-    return f"<attributes><transpose {staff}>{content}</transpose></attributes>"
+def gap(duration):
+    return f"<forward><duration>{duration}</duration></forward>"
+
+
+def transpose(content):
+    return f"<attributes><transpose>{content}</transpose></attributes>"
 
 
 @pytest.mark.parametrize(
@@ -153,8 +157,7 @@ def test_a_part_that_overruns_does_not_stay_late(xml):
 
 
 def test_a_closing_gap_counts_in_its_measure(xml):
-    gap = "<forward><duration>3</duration></forward>"
-    assert xml([attributes() + note("C4", 1) + gap, note("D4", 4)]).notes["onset"].tolist() == [
+    assert xml([attributes() + note("C4", 1) + gap(3), note("D4", 4)]).notes["onset"].tolist() == [
         0,
         4,
     ]
@@ -203,10 +206,11 @@ def test_empty_score(xml, parts):
         ("a.mxl", compressed(SCALE)[:-40], ": .*not a whole"),
         ("a.xml", SCALE.replace("<step>D", "<step>H"), ', part "Part 0", measure 1: '),
         ("a.xml", SCALE.replace("<duration>1</duration>", ""), ", part .*no <duration>"),
+        ("a.xml", document([attributes() + gap(-1) + note("C4", 1)]), ", part .*negative"),
         ("a.xml", SCALE.replace("<divisions>1", "<divisions>0"), ", part .*<divisions>"),
         ("a.xml", SCALE.replace("<divisions>1</divisions>", ""), ", part .*<divisions>"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_faults_are_named(read, name, content, message):
     with pytest.raises(InputError, match=name + message):

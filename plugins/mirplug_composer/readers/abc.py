@@ -14,6 +14,7 @@ from mirplug_composer.readers.musicxml import document
 from mirplug_composer.readers.musicxml.reader import score_of
 
 _MEASURE_REST = re.compile(r"[ZX]0*([0-9]{1,9})")
+_NOTE = re.compile(r"[A-Ga-gxz\]][,']*0*([0-9]{0,9})")
 _FIELD = re.compile(r"[A-Za-z+]:|%")
 
 
@@ -48,11 +49,14 @@ def _check(lines: list[str]) -> None:
             "if they are the parts of one piece, make each a V: field of one tune.",
             f"line {tunes[1]}",
         )
-    rested = 0
+    rested = notes = 0
     for number, line in enumerate(lines, 1):
         if not _FIELD.match(line):
             rested += sum(map(int, _MEASURE_REST.findall(line)))
             limits.refuse_past(limits.MEASURES, rested, "measures", f"line {number}")
+            # lytk cuts a long note into tied ones, so its length counts towards the work.
+            notes += sum(int(length or 1) for length in _NOTE.findall(line))
+            limits.refuse_past(limits.ABC_LENGTH, notes, "unit note lengths", f"line {number}")
 
 
 def _keep_to_the_tune(root: Element) -> None:

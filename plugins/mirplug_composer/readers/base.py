@@ -1,6 +1,9 @@
 """What the score readers share: the size limit, and errors that name the file."""
 
+import gc
 from abc import abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import ClassVar
 
@@ -14,7 +17,8 @@ class ScoreReader(Reader):
     def __call__(self, path: Path) -> Score:
         try:
             refuse_oversize(path, megabytes=self.megabytes)
-            return self.parse(path)
+            with _collector_paused():
+                return self.parse(path)
         except limits.ScoreError as error:
             where = f"{path}, {error.place}" if error.place else path
             raise InputError(f"{where}: {error}") from None
@@ -24,3 +28,15 @@ class ScoreReader(Reader):
     @abstractmethod
     def parse(self, path: Path) -> Score:
         """Raise `ScoreError` for a fault in the score."""
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Searching a growing XML tree for cycles, again and again, would take half of the time."""
+    running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if running:
+            gc.enable()

@@ -1,17 +1,23 @@
 """What every score reader refuses: sizes far past those of any real score."""
 
-MEGABYTES = 20
-"""A kern or MIDI file. A symphony movement is about 0.3 MB of kern."""
+from fractions import Fraction
+
+MEGABYTES = 10
+"""A kern or MIDI file. A symphony movement is under 1 MB in either."""
 ABC_MEGABYTES = 1
 """ABC takes about two bytes a note."""
 MIXED_TRACK_BYTES = 2_000_000
 """A MIDI track that holds all the instruments, as in type 0. A note takes about eight bytes."""
 XML_MEGABYTES = 100
 """A MusicXML file, or an unpacked .mxl."""
-XML_TAGS = 8_000_000
-"""More than a real file of that size has, and few enough to hold in memory."""
+XML_TAGS = 5_000_000
+"""With their attributes: what a real file of that size has, and few enough to hold in memory."""
+INTERPRETATIONS = 200_000
+"""Fields of a kern file that begin with *. Each costs far more than a note."""
+ABC_LENGTH = 200_000
+"""All notes and rests of a tune, in units of its L: field. lytk takes kilobytes for each note."""
 VOICES = 256
-"""Staves, tracks, or spines open at once."""
+"""Staves, tracks, or spines open at once, or notes in a kern chord."""
 NOTES = 1_000_000
 """Notes and rests together."""
 MEASURES = 100_000
@@ -29,7 +35,7 @@ class ScoreError(Exception):
         self.place = place
 
 
-def refuse_past(limit: int, count: float, what: str, place: str = "") -> None:
+def refuse_past(limit: int, count: float | Fraction, what: str, place: str = "") -> None:
     if count > limit:
         raise ScoreError(
             f"the score has more than {limit:,} {what}, which is the limit. "

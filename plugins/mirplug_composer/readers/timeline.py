@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from math import lcm
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -71,9 +72,9 @@ class Timeline:
             quarters=quarters,
             measures=measures,
             tempos=np.array(tempos, TEMPO),
-            voices=tuple(voices),
+            voices=tuple(normalize("NFC", name) for name in voices),
             spelled=spelled,
-            records=dict(records),
+            records={key: normalize("NFC", value) for key, value in records.items()},
             notices=tuple(notices),
         )
 

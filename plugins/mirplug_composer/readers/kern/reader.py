@@ -37,7 +37,7 @@ class Kern(ScoreReader):
         cell = cells[kept]
 
         staves = markings.top_down(grid.staves)
-        voice_of = {staff: voice for voice, staff in enumerate(staves)}
+        voice_of: dict[object, int] = {staff: voice for voice, staff in enumerate(staves)}
         strands = [(voice_of[s.spine.staff], s.spine.layer, s.rows) for s in grid.strands]
         voices, layers, lengths = np.array(strands, np.int32).reshape(-1, 3).T
         shown = items.take(kept)

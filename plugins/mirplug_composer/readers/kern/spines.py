@@ -76,6 +76,7 @@ class Grid:
         return min(found)
 
     def _read(self) -> None:
+        limits.refuse_past(limits.INTERPRETATIONS, self._text.count("*"), "interpretations")
         pieces = _NOT_PLAIN_DATA.split(self._text)
         pending, rows, number = list[str](), 0, 0
         for data, line in zip(pieces[::2], pieces[1::2], strict=False):
@@ -156,7 +157,7 @@ class Grid:
 
     def _rearrange(self, cells: list[str], place: str) -> None:
         limits.refuse_past(limits.VOICES, len(cells), "spines", place)
-        before, after = self._spines, list[Spine]()
+        before, after = _with_variants(self._spines, cells), list[Spine]()
         if exchanged := [column for column, cell in enumerate(cells) if cell == "*x"]:
             if len(exchanged) % 2:
                 raise ScoreError("*x has no partner. Mark both spines that change places.", place)
@@ -185,10 +186,19 @@ class Grid:
             return [Spine(staff)]
         if cell.startswith("**") and cell != "**kern":
             return [Spine()]
-        if cell.startswith(("*S/", "*S-")):
-            main = cell in ("*S/sic", "*S/fin", "*S-") or not spine.layer
-            return [spine._replace(variant=cell == "*S/ossia" or not main)]
         return [spine]
+
+
+def _with_variants(spines: list[Spine], cells: list[str]) -> list[Spine]:
+    """Of the readings that a strophe labels, a staff's leftmost counts, but never an ossia."""
+    marked, main = list(spines), dict[Staff | None, str]()
+    for column, (spine, cell) in enumerate(zip(spines, cells, strict=True)):
+        if cell in ("*S/fin", "*S-"):
+            marked[column] = spine._replace(variant=False)
+        elif cell.startswith("*S/"):
+            variant = cell == "*S/ossia" or main.setdefault(spine.staff, cell) != cell
+            marked[column] = spine._replace(variant=variant)
+    return marked
 
 
 def _joined(spines: list[Spine], place: str) -> Spine:

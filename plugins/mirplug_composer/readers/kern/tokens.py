@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mirplug import TIED_FROM_PREVIOUS, TIED_TO_NEXT
+from mirplug_composer.readers import limits
 from mirplug_composer.readers.pitch import midi_number, spelling
 from mirplug_composer.readers.timeline import NO_PITCH
 
@@ -94,6 +95,8 @@ def _token(token: str, editorial_signs: str) -> bytes:
         return _silent(BARLINE, number=int(number[0]) if number else UNNUMBERED)
     if not (items := token.split()):
         raise ValueError("an empty field has no meaning; write a full stop")
+    if len(items) > limits.VOICES:
+        raise ValueError(f"a chord may have {limits.VOICES} notes")
     if items[0][0] in "*!":
         raise ValueError("interpretations and comments need a line of their own")
     if "q" in items[0] or "Q" in items[0]:

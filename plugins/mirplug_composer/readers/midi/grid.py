@@ -1,5 +1,6 @@
 """From played times to written ones. All times here are in quarter notes until they are ticks."""
 
+from itertools import chain
 from math import lcm
 from typing import NamedTuple
 
@@ -93,15 +94,10 @@ def _ends(
     middle = (earliest + latest) / 2 / TICKS
 
     ends = np.maximum(_nearest(played, _AS_PLAYED), onsets + TICKS // 64)
-    unsettled = np.arange(len(onsets))
-    for grid in (None, 1, divisions, *DIVISIONS[1:].tolist()):
-        if grid is None:
-            points = following
-        else:
-            points = _nearest(middle[unsettled], grid if isinstance(grid, int) else grid[unsettled])
-        fits = (points >= earliest[unsettled]) & (points <= latest[unsettled])
-        ends[unsettled[fits]] = points[fits]
-        unsettled = unsettled[~fits]
+    # Later choices overrule earlier ones: simpler grids, then the onset's own, then the beat.
+    candidates = (_nearest(middle, grid) for grid in (*DIVISIONS[:0:-1], divisions, 1))
+    for points in chain(candidates, [following]):
+        ends = np.where((points >= earliest) & (points <= latest), points, ends)
     return ends
 
 

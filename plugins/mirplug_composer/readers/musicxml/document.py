@@ -60,7 +60,7 @@ def _unpacked(path: Path) -> bytes:
 
 
 def tree(content: bytes) -> Element:
-    limits.refuse_past(limits.XML_TAGS, content.count(b"<"), "XML tags")
+    limits.refuse_past(limits.XML_TAGS, content.count(b"<") + content.count(b"="), "XML tags")
     try:
         _refuse_entities(content)
         return ElementTree.fromstring(content)

@@ -59,7 +59,7 @@ class Layout:
         times = {time for bar in bars for item in bar.items for time in item[:2]}
         times |= {offset for bar in bars for offset, _ in bar.tempos} | {bar.reach for bar in bars}
         times |= {_nominal(metre) for metre in {bar.metre for bar in bars}}
-        limits.refuse_past(limits.QUARTERS, max(map(abs, times), default=0), "quarter notes")
+        limits.refuse_past(limits.QUARTERS, max(times, default=0), "quarter notes")
         self._unit = common_ticks(Fraction(time).denominator for time in times)
         self._ticks = {time: int(Fraction(time) * self._unit) for time in times}
         self._nominal = {m: self._ticks[_nominal(m)] for m in {bar.metre for bar in bars}}

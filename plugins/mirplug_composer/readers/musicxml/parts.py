@@ -23,7 +23,11 @@ from mirplug_composer.readers.pitch import beyond_signature, number_and_spelling
 from mirplug_composer.readers.timeline import NO_PITCH
 
 _ALL_STAVES = 0
-_TIES = {"start": TIED_TO_NEXT, "stop": TIED_FROM_PREVIOUS, "continue": 3}
+_TIES = {
+    "start": TIED_TO_NEXT,
+    "stop": TIED_FROM_PREVIOUS,
+    "continue": TIED_TO_NEXT | TIED_FROM_PREVIOUS,
+}
 _NUMBER = re.compile(r"[0-9]{1,9}")
 
 
@@ -38,7 +42,7 @@ class Omissions:
 
 def read_part(element: Element, name: str, omissions: Omissions) -> Part:
     parser = _Parser(omissions)
-    bars = []
+    bars: list[Bar] = []
     for measure in element.iterfind("measure"):
         try:
             bars.append(parser.read(measure, first=not bars))
@@ -102,14 +106,20 @@ class _Parser(MeasureParser):  # type: ignore[misc]
         if not strand and self._bar.items and note.find("chord") is not None:
             strand = self._bar.items[-1].strand
         if value.quarterLength:
-            where = self.offsetMeasureNote, value.quarterLength, staff - 1, strand
-            self._bar.items.append(Written(*where, *self._sound(note, staff)))
+            offset, sound = self.offsetMeasureNote, self._sound(note, staff)
+            self._bar.items.append(Written(offset, value.quarterLength, staff - 1, strand, *sound))
         return value
 
     xmlToRest = xmlToSimpleNote
 
     def xmlToChord(self, notes: list[Element]) -> _Value:
-        return [self.xmlToSimpleNote(note) for note in notes][0]  # noqa: RUF015 (reads them all)
+        first, *_ = [self.xmlToSimpleNote(note) for note in notes]
+        return first
+
+    def xmlForward(self, forward: Element) -> None:
+        super().xmlForward(forward)
+        if self.offsetMeasureNote < 0:
+            raise ValueError("a <forward> has a negative <duration>")
 
     def xmlBackup(self, backup: Element) -> None:
         self._bar.reach = max(self._bar.reach, self.offsetMeasureNote)
@@ -186,14 +196,12 @@ class _Parser(MeasureParser):  # type: ignore[misc]
         """Undo the rounding of editors that count a triplet as 85, 85 and 86 divisions."""
         if not (shape := text(note, "type")):
             return written
-        plain = duration.convertTypeToQuarterLength(
-            musicXMLTypeToType(shape), len(note.findall("dot"))
-        )
-        exact = (
-            Fraction(plain) * int(text(ratio, "normal-notes")) / int(text(ratio, "actual-notes"))
-        )
-        rounded = abs(exact - written) < max(1 / self.divisions, exact / 25)
-        return common.opFrac(exact) if rounded else written  # type: ignore[no-any-return]
+        dots = len(note.findall("dot"))
+        plain = duration.convertTypeToQuarterLength(musicXMLTypeToType(shape), dots)
+        share = Fraction(int(text(ratio, "normal-notes")), int(text(ratio, "actual-notes")))
+        exact: Quarters = common.opFrac(Fraction(plain) * share)
+        rounded = abs(float(exact - written)) < max(1 / float(self.divisions), float(exact) / 25)
+        return exact if rounded and exact > 0 else written
 
     def _sound(self, note: Element, staff: int) -> tuple[bool, int, int, int, int]:
         """Return the fields of `Written` from `shown` on."""
