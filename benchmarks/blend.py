@@ -88,7 +88,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("recipe")
     parser.add_argument("folders", nargs="+", type=Path)
-    parser.add_argument("--folds", type=int, default=4)
+    parser.add_argument("--folds", type=int, default=6)
     parser.add_argument("--ablate", action="store_true")
     args = parser.parse_args()
     recipe = points_of(args.recipe, {})[""]

@@ -40,8 +40,7 @@ class ParallelMotion(EnsembleFunction):
     requires: ClassVar = ("pitch",)
 
     def ensemble(self, voices: Sequence[Voice], measures: Measures) -> Table:
-        lines = _outer_lines(stacked(voices, "pitch"))
-        steps = np.nan_to_num(np.diff(lines, axis=2, prepend=np.nan))
+        steps = _steps(_outer_lines(stacked(voices, "pitch")))
         frame, voice, line = np.nonzero(steps.transpose(2, 1, 0))
         step = steps[line, voice, frame].astype(np.int16)
         owner = np.eye(len(voices), dtype=np.float32)[voice]
@@ -88,7 +87,7 @@ class PitchMotion(EnsembleFunction):
         heard = (pitches > 0).astype(np.float32)
         lines = _outer_lines(pitch)
         line = np.nan_to_num(lines.mean(axis=0))
-        moved = (abs(np.diff(lines, axis=2, prepend=np.nan)) > 0).any(axis=0).astype(np.float32)
+        moved = np.asarray(_steps(lines).any(axis=0), np.float32)
         angle = np.nan_to_num(lines[1]) * np.float32(np.pi / 6)
         turn = np.stack([np.cos(angle), np.sin(angle)], axis=2) * heard[..., None]
         quarter_turn = turn[..., ::-1] * np.array([-1, 1], np.float32)
@@ -103,6 +102,11 @@ class PitchMotion(EnsembleFunction):
             | difference_and_sum("register", means(line, heard, measures))
             | difference_and_sum("pitches", means(pitches, heard, measures))
         )
+
+
+def _steps(lines: Array) -> Array:
+    """Return the semitones by which each line moves at each frame."""
+    return np.nan_to_num(np.diff(lines, axis=2, prepend=lines[..., :1]))
 
 
 def _outer_lines(pitch: Array) -> Array:

@@ -86,4 +86,4 @@ class Svm(TableClassifier):
         penalty = np.pad(self._kernel(exact, exact), (0, 1))
         penalty[-1, -1] = 1
         # Landmarks may repeat, which would leave the weights undetermined.
-        return penalty + 1e-4 * np.diag(penalty.diagonal())
+        return np.asarray(penalty + 1e-4 * np.diag(penalty.diagonal()))
