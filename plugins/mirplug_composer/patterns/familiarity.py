@@ -22,8 +22,8 @@ _POOLED = 5
 """Scores' worth of the spread in all classes that steadies the spread in each one."""
 _LEAST_SPREAD = 0.01
 """Both signs lie near 0 to 1, where smaller differences mean nothing."""
-_LEAST_RANGE = 1.0
-"""In standard deviations, between reading 0 and reading 1."""
+_QUANTILE_ERROR = 3.0
+"""Over the root of the number of scores, the least range from 0 to 1 that they can vouch for."""
 
 
 def presence(rows: Any, of: Ints, count: int) -> Any:
@@ -66,7 +66,8 @@ class Signs:
             np.quantile(shortfalls, quantiles, axis=1, method="higher").diagonal()
             for quantiles in (_ORDINARY, 1 - shares)
         )
-        return state | {"zeros": zeros, "ranges": np.maximum(limits - zeros, _LEAST_RANGE)}
+        ranges = np.maximum(limits - zeros, _QUANTILE_ERROR / len(judged) ** 0.5)
+        return state | {"zeros": zeros, "ranges": ranges}
 
     def unfamiliarity(self, limits: State) -> Floats:
         """Return about 0 for an ordinary score, and more than 1 for one that is to be flagged."""

@@ -3,6 +3,7 @@
 from fractions import Fraction
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mirplug_composer.patterns import traits as t
 from mirplug_composer.patterns.reading import Reading
@@ -33,6 +34,7 @@ def _line(reading: Reading, note: Ints, following: Ints) -> Chain:
     semitones = pitch[following] - pitch
     steps = reading.steps[then] - reading.steps[note]
     value = np.where(following < 0, notes.end[note], onset[following]) - onset
+    ratio = np.searchsorted(_RATIO_EDGES, np.log2(value[following] / value))
     written = reading.written
     centre = (2 * written.sum() + len(written)) // (2 * len(written))
     traits = {
@@ -44,8 +46,8 @@ def _line(reading: Reading, note: Ints, following: Ints) -> Chain:
         t.TWO_NOTES_ON: np.where(
             following[following] < 0, -1, t.TWO_NOTES_ON.centred(steps + steps[following])
         ),
-        t.RATIO: np.searchsorted(_RATIO_EDGES, np.log2(value[following] / value)),
-        t.PACE: t.PACE.centred(value[following] - value),
+        t.RATIO: ratio,
+        t.PACE: t.PACE.centred(ratio - t.RATIOS.index("1")),
         t.ENDS: (following < 0).astype(np.int64),
         t.DEGREE: t.DEGREE.centred(reading.degree[note]),
         t.WRITTEN_DEGREE: t.WRITTEN_DEGREE.centred(written[note] - centre),
@@ -67,7 +69,9 @@ def _spelled(fifths: Ints, semitones: Ints) -> Ints:
     return np.where(semitones == 0, 2 * size, interval)
 
 
-def _recurrences(moves: Ints, following: Ints, steps: Ints, pulses: Ints) -> dict[Trait, Ints]:
+def _recurrences(
+    moves: Ints, following: Ints, steps: Ints, pulses: NDArray[np.float64]
+) -> dict[Trait, Ints]:
     """Find where the same steps in the same rhythm last began, doubling the length each round."""
     count = len(moves)
     longest, answered = np.zeros(count, np.int64), np.full(count, -1)

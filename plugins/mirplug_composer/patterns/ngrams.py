@@ -74,7 +74,7 @@ class Ngrams(Featurizer):
 
 
 def _found(family: str, chains: Chains) -> Iterator[tuple[Ints, Ints, Ints]]:
-    """Yield each shape's keys, numbered on from the shape before, with their first and last onsets."""
+    """Yield each shape's keys, numbered on from the last shape's, and their outer onsets."""
     offset = 0
     for shape in FAMILIES[family]:
         chain = chains(shape.chain)

@@ -29,7 +29,7 @@ class Chain:
 
     onset: Ints
     following: Ints
-    """Each event's next event, or -1."""
+    """Each event's next event, or -1. Traits that lead on are never read where it is -1."""
     traits: Mapping[Trait, Ints]
 
 

@@ -13,6 +13,9 @@ Ints = NDArray[np.int64]
 TICKS = 2**10 * 3**3 * 5 * 7
 """To a quarter note, so that tuplets fall on whole numbers, also when their values are halved."""
 _PITCHES = 512
+"""A time and a pitch make one number, `time * _PITCHES + pitch`, which sorts by both."""
+_LONGEST = 512
+"""Moments for which a note may sound, so that notes never released cannot exhaust memory."""
 
 
 def ticks(quarters: NDArray[np.float64]) -> Ints:
@@ -45,7 +48,7 @@ def in_turn(count: int) -> Ints:
 class Texture:
     """Notes in order of onset and pitch, with ties merged and each doubling kept once.
 
-    Parts, staves and spines play no part: lines are traced from the notes themselves.
+    Staves and spines are ignored: lines are traced from the notes themselves.
     """
 
     onset: Ints
@@ -111,7 +114,7 @@ class Texture:
     @cached_property
     def after(self) -> Ints:
         """The first moment at which each note no longer sounds."""
-        return np.searchsorted(self.moments, self.end)
+        return np.minimum(np.searchsorted(self.moments, self.end), self.first + _LONGEST)
 
     @cached_property
     def sounding(self) -> tuple[Ints, Ints]:

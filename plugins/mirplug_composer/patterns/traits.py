@@ -61,14 +61,14 @@ RATIO = Trait(
     tuple("same value" if ratio == "1" else f"value ×{ratio}" for ratio in RATIOS), leads_on=True
 )
 PACE = _each("to {} note", ("a shorter", "an equal", "a longer"), leads_on=True)
-ENDS = Trait(("the line goes on", "the line ends"))
+ENDS = Trait(("the line goes on", "the line breaks off"))
 DEGREE = _fifths_from("the local tonal centre")
 WRITTEN_DEGREE = _fifths_from("the piece's tonal centre")
 OVER_BASS = Trait(
-    tuple("the bass's note" if s == "octave" else f"{s} over the bass" for s in _SPELLED)
+    tuple("in or doubling the bass" if s == "octave" else f"{s} over the bass" for s in _SPELLED)
 )
-STEPS_OVER_BASS = Trait(("the bass's note", *(f"{s} over the bass" for s in _DEGREES[1:])))
-UNDER_TOP = Trait(("the top note", *(f"{s} under the top note" for s in _SEMITONES[1:])))
+STEPS_OVER_BASS = Trait(("in or doubling the bass", *(f"{s} over the bass" for s in _DEGREES[1:])))
+UNDER_TOP = Trait(("on top or doubling it", *(f"{s} under the top note" for s in _SEMITONES[1:])))
 WITH_BASS = Trait(("over a held bass", "with the bass"))
 REGISTER = Trait(
     tuple(
@@ -113,7 +113,7 @@ CHORD = Trait(
 )
 BASS_MOVES = _motion("bass")
 TOP_MOVES = _motion("top")
-TOP_OVER_BASS = _each("top {}", OVER_BASS.words)
+TOP_OVER_BASS = Trait(tuple(f"{size} between the outer voices" for size in _SPELLED))
 STRUCK = _each(
     "{} struck",
     ("only inner notes", "bass but not top", "top but not bass", "bass and top", "all notes"),

@@ -1,0 +1,133 @@
+"""Accuracy, calibration, flags and cost of composer_best.
+
+    python benchmarks/attribution.py [corpus] [other] [collections] [--shared ../shared]
+
+`corpus` runs ten folds by work from an empty cache, then ten by score. `other` tests the model of
+that run on kern-other. `collections` holds out whole collections of kernscores.
+"""
+
+import argparse
+import csv
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+from measuring import mirplug
+
+SURE = 0.9
+UNTOUCHED_FOLDS = ("8", "9")
+"""Of `fold_by_work`. No setting was chosen with their scores in sight."""
+
+
+def table(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        rows = list(csv.DictReader(file))
+    return {name: np.array([row[name] for row in rows]) for name in rows[0]}
+
+
+def answers(folder, manifest):
+    """Return predictions.csv in the order of the manifest, with what the figures need."""
+    said = table(folder / "predictions.csv")
+    place = {path: row for row, path in enumerate(said["path"])}
+    said = {name: column[[place[p] for p in manifest["path"]]] for name, column in said.items()}
+    odds = np.array([said[name] for name in said if name.startswith("p_")], float)
+    return {
+        "predicted": said["predicted"],
+        "right": said["predicted"] == manifest["composer"],
+        "confidence": odds.max(axis=0),
+        "unfamiliarity": said["unfamiliarity"].astype(float),
+        "flagged": said["unfamiliar"] == "1",
+    }
+
+
+def summary(said, composers, rows):
+    right, confidence = said["right"][rows], said["confidence"][rows]
+    balanced = np.mean([right[composers[rows] == name].mean() for name in set(composers[rows])])
+    tenth = np.minimum((confidence * 10).astype(int), 9)
+    error = np.abs(np.bincount(tenth, confidence - right)).sum() / len(right)
+    return (
+        f"{len(right)} scores, accuracy {right.mean():.2%}, balanced {balanced:.2%}, "
+        f"calibration error {error:.3f}, flagged {said['flagged'][rows].mean():.1%}"
+    )
+
+
+def run(data, out, *settings):
+    options = [f"--set={setting}" for setting in settings]
+    command = ["run", "composer_best", "--data", data, "--out", out, *options]
+    return mirplug(*command, cache=out.parent / "cache")
+
+
+def corpus(data, scratch, column):
+    manifest = table(data)
+    cost = run(data, scratch / column, f"evaluation.fold_column={column}")
+    said, untouched = (
+        answers(scratch / column, manifest),
+        np.isin(manifest["fold_by_work"], UNTOUCHED_FOLDS),
+    )
+    print(f"{column}: {cost}")
+    print("  all:", summary(said, manifest["composer"], slice(None)))
+    print("  untouched works:", summary(said, manifest["composer"], untouched))
+
+
+def other(data, outside, scratch):
+    model, manifest, inside = scratch / "fold_by_work", table(outside), table(data)
+    mirplug("predict", model, outside, "--out", scratch / "other", cache=scratch / "cache")
+    said, known = answers(scratch / "other", manifest), manifest["composer_in_kernscores"] == "yes"
+    print("kern-other, known composers:", summary(said, manifest["composer"], known))
+    sure = ~said["flagged"] & (said["confidence"] >= SURE)
+    for name, rows in {"all": sure, "known composers": sure & known}.items():
+        print(f"  unflagged and sure, {name}: {said['right'][rows].sum()} of {rows.sum()} right")
+    for name in np.unique(manifest["composer"]):
+        rows = manifest["composer"] == name
+        print(
+            f"  {name}: {dict(Counter(said['predicted'][rows].tolist()).most_common(3))}, "
+            f"{said['flagged'][rows].sum()} of {rows.sum()} flagged, "
+            f"{(sure & rows & ~said['right']).sum()} unflagged, sure and wrong"
+        )
+    renaissance = answers(model, inside)["unfamiliarity"][np.char.startswith(inside["path"], "jrp")]
+    gaps = said["unfamiliarity"][~known, None] - renaissance
+    print(f"  AUROC, unknown against held-out Renaissance: {np.mean(np.sign(gaps) + 1) / 2:.3f}")
+    one = outside.parent / manifest["path"][0]
+    print("predict one score:", mirplug("predict", model, one, cache=scratch / "empty"))
+
+
+def collections(data, scratch):
+    manifest = table(data)
+    names = np.unique(manifest["collection"]).tolist()
+    for name in names:
+        rows = manifest["collection"] == name
+        if rows.sum() == np.sum(manifest["composer"] == manifest["composer"][rows][0]):
+            continue
+        rest = ", ".join(each for each in names if each != name)
+        filters = [f"train_on={{collection: [{rest}]}}", f"predict_on={{collection: {name}}}"]
+        run(data, scratch / name, "evaluation.folds=0", *filters)
+        held_out = {column: values[rows] for column, values in manifest.items()}
+        said = answers(scratch / name / "queried", held_out)
+        print(
+            f"{name}: {rows.sum()} scores, {said['right'].mean():.0%} right, "
+            f"{said['flagged'].mean():.0%} flagged,",
+            dict(Counter(said["predicted"].tolist()).most_common(3)),
+        )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=["corpus", "other", "collections"])
+    parser.add_argument("--shared", type=Path, default=Path("../shared"))
+    options = parser.parse_args()
+    data = options.shared / "kernscores" / "manifest.csv"
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        if {"corpus", "other"} & set(options.parts):
+            corpus(data, scratch, "fold_by_work")
+        if "corpus" in options.parts:
+            corpus(data, scratch, "fold_by_score")
+        if "other" in options.parts:
+            other(data, options.shared / "kern-other" / "manifest.csv", scratch)
+        if "collections" in options.parts:
+            collections(data, scratch)
+
+
+if __name__ == "__main__":
+    main()

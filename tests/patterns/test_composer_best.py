@@ -1,0 +1,51 @@
+import subprocess
+import sys
+
+import numpy as np
+import pretty_midi
+import pytest
+
+import mirplug
+from mirplug.testing import write_scores
+
+
+@pytest.fixture(scope="module")
+def fitted(tmp_path_factory):
+    """A run that only fits, on a dozen scores, and a folder of new ones."""
+    folder = tmp_path_factory.mktemp("best")
+    data, only_fit = write_scores(folder / "data"), {"evaluation.folds": 0}
+    mirplug.run("composer_best", data=data, out=folder / "run", overrides=only_fit, jobs=1)
+    return folder / "run", write_scores(folder / "new", each=2, seed=1)
+
+
+def test_a_fit_without_folds_is_calibrated_and_flags(fitted):
+    run, new = fitted
+    outcome = mirplug.load(run).predict(new, jobs=1)
+    assert outcome["predicted"].tolist() == ["Leaper"] * 2 + ["Stepper"] * 2
+    assert 0.8 < outcome.probabilities.max(axis=1).min() <= outcome.probabilities.max() < 0.99
+    assert np.array_equal(outcome["unfamiliar"], outcome["unfamiliarity"] > 1)
+
+
+def test_midi_and_a_renamed_file_with_false_records_give_the_same_answer(fitted, tmp_path):
+    run, new = fitted
+    kern = new / "Leaper" / "leaper1.krn"
+    (tmp_path / "stepper.krn").write_text(f"!!!COM: Stepper\n!! by Stepper\n{kern.read_text()}")
+    midi, piano = pretty_midi.PrettyMIDI(), pretty_midi.Instrument(0)
+    for onset, duration, pitch in mirplug.read(kern).notes[["onset", "duration", "pitch"]].tolist():
+        piano.notes.append(pretty_midi.Note(64, pitch, onset / 2, (onset + duration) / 2))
+    midi.instruments.append(piano)
+    midi.write(str(tmp_path / "one track.mid"))
+    paths = [kern, tmp_path / "stepper.krn", tmp_path / "one track.mid"]
+    plain, renamed, played = mirplug.load(run).predict(paths, jobs=1).probabilities
+    assert renamed.tolist() == plain.tolist()
+    assert played == pytest.approx(plain, abs=0.005)
+
+
+def test_predicting_imports_no_heavy_library(fitted):
+    run, new = fitted
+    script = (
+        "import sys, mirplug; mirplug.load(sys.argv[1]).predict(sys.argv[2], jobs=1, quiet=True); "
+        "print({'torch', 'sklearn', 'music21', 'scipy.optimize'} & set(sys.modules))"
+    )
+    command = [sys.executable, "-c", script, run, new / "Leaper" / "leaper1.krn"]
+    assert subprocess.run(command, capture_output=True, text=True, check=True).stdout == "set()\n"

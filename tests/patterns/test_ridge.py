@@ -1,0 +1,178 @@
+import tracemalloc
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+from mirplug import ComponentError, Samples, SparseTable, Table, calibration_error
+from mirplug.pipeline import Pipeline
+from mirplug_composer.patterns.calibration import calibrate, softmax
+from mirplug_composer.patterns.regression import Regression, gram, shards, variety
+from mirplug_composer.patterns.ridge import KernelRidge
+from mirplug_composer.patterns.weighting import TfIdf
+from tests.patterns.music import compose, quarters, ramble, samples_of, training_of
+
+STYLES = ([-1, 1, 1], [-2, 2, -1], [-3, 3, 1])
+MODEL = Pipeline([TfIdf()], KernelRidge())
+
+
+def noisy(count, signal, seed=0):
+    """Rows of 30 patterns, of which about `signal` come from a stock that their class favours."""
+    random = np.random.default_rng(seed)
+    labels = np.arange(count) % 3
+    columns = random.integers(0, 300, (count, 30))
+    favoured = random.random(columns.shape) < signal / 30
+    columns = np.where(favoured, columns % 20 + 20 * labels[:, None], columns)
+    rows = sparse.csr_array(
+        (np.full(columns.size, 30**-0.5, "f4"), (np.arange(count).repeat(30), columns.ravel())),
+        shape=(count, 300),
+    )
+    return Samples({"item": np.arange(count)}, {"x": SparseTable(rows, np.arange(300))}), labels
+
+
+@pytest.fixture(scope="module")
+def corpus():
+    random = np.random.default_rng(0)
+    labels = np.arange(90) % 3
+    samples = samples_of([ramble(random, STYLES[label]) for label in labels])
+    state = MODEL.fit(samples.take(np.arange(45)), training_of(labels[:45]))
+    return samples, labels, state
+
+
+def test_the_kernel_is_the_plain_product():
+    rows = sparse.random_array((90, 5000), density=0.025, format="csr", dtype="f4", rng=0)
+    assert gram(rows) == pytest.approx(rows.toarray() @ rows.toarray().T, abs=1e-4)
+
+
+def test_the_fit_and_its_held_out_outputs_equal_those_of_plain_ridge():
+    samples, labels = noisy(40, 8)
+    rows, groups = samples.features["x"].values, np.random.default_rng(1).integers(0, 15, 40)
+    ignored = variety(rows, labels, np.ones(300, bool))
+    fit = Regression.of(rows, training_of(labels, groups), 0.1, ignored)
+    design = np.c_[rows.toarray() @ (np.eye(300) - np.outer(ignored, ignored)), np.ones(40)]
+
+    def plain(kept):
+        x = design[kept]
+        return design @ np.linalg.solve(x.T @ x + 0.1 * np.eye(301), x.T @ np.eye(3)[labels[kept]])
+
+    outputs = rows @ fit.weights + fit.intercepts
+    assert outputs == pytest.approx(plain(groups >= 0), abs=1e-4)
+    for group in set(groups):
+        held = groups == group
+        assert (outputs - fit.optimism)[held] == pytest.approx(plain(~held)[held], abs=1e-4)
+
+
+def test_calibration_recovers_the_true_odds():
+    random = np.random.default_rng(0)
+    outputs = random.normal(size=(5000, 3))
+    odds = softmax(1.5 * outputs + [0.5, 0, -0.5])
+    labels = (random.random((5000, 1)) > odds.cumsum(axis=1)).sum(axis=1)
+    sharpness, offsets = calibrate(outputs, labels, np.bincount(labels) / 5000)
+    assert sharpness == pytest.approx(1.5, abs=0.1)
+    assert offsets - offsets[1] == pytest.approx([0.5, 0, -0.5], abs=0.12)
+
+
+@pytest.mark.parametrize("exact_up_to", [3000, 150])
+def test_probabilities_and_flags_hold_on_new_samples(exact_up_to):
+    classifier = KernelRidge(exact_up_to=exact_up_to, penalty=0.5)
+    (samples, labels), (new, truth) = noisy(600, 3), noisy(3000, 3, seed=1)
+    said = classifier.predict(classifier.fit(samples, training_of(labels)), new)
+    assert 0.7 < (said.probabilities.argmax(axis=1) == truth).mean() < 0.95
+    assert calibration_error(truth, said.probabilities) < 0.04
+    assert 0.04 < said.columns["unfamiliar"].mean() < 0.12
+    assert np.array_equal(said.columns["unfamiliar"], said.columns["unfamiliarity"] > 1)
+
+
+def test_copies_within_a_work_give_no_false_confidence():
+    samples, labels = noisy(90, 0)
+    copies = np.arange(90).repeat(3)
+    state = KernelRidge().fit(samples.take(copies), training_of(labels[copies], copies))
+    said = KernelRidge().predict(state, noisy(300, 0, seed=1)[0])
+    assert said.probabilities.max(axis=1).mean() < 0.5
+
+
+def test_parts_keep_works_whole_and_share_out_each_class():
+    groups = np.arange(100).repeat(np.arange(100) % 4 + 1)
+    training = training_of(groups % 5, groups)
+    parts = shards(training, 70)
+    assert sorted(np.concatenate(parts)) == list(range(len(groups)))
+    assert sum(len(set(groups[part])) for part in parts) == 100
+    assert all(len(part) <= 70 and len(set(training.labels[part])) == 5 for part in parts)
+
+
+def test_memory_stays_far_below_a_matrix_of_samples_by_samples():
+    samples, labels = noisy(12_000, 6)
+    tracemalloc.start()
+    KernelRidge(exact_up_to=300).fit(samples, training_of(labels))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 12_000**2 * 4 / 10
+
+
+def test_a_class_that_is_missing_from_most_parts_is_still_found():
+    samples, labels = noisy(900, 15)
+    kept = np.r_[np.flatnonzero(labels < 2), np.flatnonzero(labels == 2)[:4]]
+    classifier = KernelRidge(exact_up_to=60)
+    state = classifier.fit(samples.take(kept), training_of(labels[kept]))
+    said = classifier.predict(state, samples.take(np.flatnonzero(labels == 2)[4:]))
+    assert (said.probabilities.argmax(axis=1) == 2).mean() > 0.8
+
+
+def test_new_scores_are_named_and_foreign_music_is_flagged(corpus):
+    samples, labels, state = corpus
+    said = MODEL.predict(state, samples.take(np.arange(45, 90)), 3)
+    assert np.array_equal(said.probabilities.argmax(axis=1), labels[45:])
+    assert said.columns["unfamiliar"].mean() < 0.2
+    chromatic = compose([(60 + n % 13, 0.25 * (1 + n % 3)) for n in range(80)], [(40, 3)] * 13)
+    foreign = MODEL.predict(state, samples_of([chromatic, compose(quarters(60))]), 3)
+    assert foreign.columns["unfamiliar"].tolist() == [1, 1]
+
+
+def test_the_evidence_adds_up_to_the_difference_in_log_odds(corpus):
+    samples, labels, state = corpus
+    leads, totals = [], []
+    for row in (0, 46, 47):
+        sample = samples.take(np.array([row]))
+        odds = MODEL.predict(state, sample, 3).probabilities[0]
+        evidence = KernelRidge().explain(state["classifier"], MODEL.finish(state, sample), 0, 1)
+        for name, weights in evidence.patterns.items():
+            assert np.isin(weights.keys, sample.features[name][0].keys).all()
+        leads.append(np.log(odds[0] / odds[1]))
+        totals.append(sum(weights.values.sum() for weights in evidence.patterns.values()))
+        assert labels[evidence.similarity.argmax()] == labels[row]
+        assert (evidence.similarity[0] > 0.99) == (row == 0)
+    assert np.diff(totals) == pytest.approx(np.diff(leads), abs=1e-3)
+
+
+def test_a_dozen_scores_are_enough_to_be_right_but_not_to_be_certain(corpus):
+    samples, labels, _ = corpus
+    rows = np.flatnonzero(labels < 2)
+    state = MODEL.fit(samples.take(rows[:12]), training_of(labels[rows[:12]]))
+    said = MODEL.predict(state, samples.take(rows[12:]), 2).probabilities
+    right = said[np.arange(len(said)), labels[rows[12:]]]
+    assert 0.7 < right.min() < right.max() < 0.99
+
+
+def test_one_score_a_class_and_a_class_with_none_are_fitted_with_modest_odds(corpus):
+    samples, _, _ = corpus
+    state = MODEL.fit(samples.take(np.array([0, 2])), training_of([0, 2]))
+    said = MODEL.predict(state, samples.take(np.array([3, 5])), 3)
+    assert said.probabilities.argmax(axis=1).tolist() == [0, 2]
+    assert said.probabilities.max() < 0.9
+    assert not said.probabilities[:, 1].any()
+    assert np.isfinite(said.columns["unfamiliarity"]).all()
+
+
+def test_a_dense_table_counts_beside_the_patterns_whatever_its_unit():
+    samples, labels = noisy(120, 0)
+    table = Table.of({"tiny": 5 + 1e-3 * (labels == 0), "huge": 1e6 * (labels == 1), "flat": 0.1})
+    samples = replace(samples, features={**samples.features, "table": table})
+    state = KernelRidge().fit(samples.take(np.arange(60)), training_of(labels[:60]))
+    said = KernelRidge().predict(state, samples.take(np.arange(60, 120)))
+    assert np.array_equal(said.probabilities.argmax(axis=1), labels[60:])
+
+
+def test_counts_without_weights_are_refused_with_the_remedy(corpus):
+    with pytest.raises(ComponentError, match="add tf_idf"):
+        KernelRidge().fit(corpus[0], training_of(corpus[1]))
