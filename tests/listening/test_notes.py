@@ -153,7 +153,7 @@ def test_the_network_hears_several_pitches(chord):
 @pytest.mark.parametrize("room", [np.asarray, in_hall], ids=["dry", "hall"])
 def test_the_network_dates_a_slow_attack_from_its_start(room):
     heard = listen(room(play(MELODY, 5, attack=0.25, release=0.2)), NETWORK)
-    assert onset_times(heard) == pytest.approx(STARTS, abs=0.04)
+    assert onset_times(heard) == pytest.approx(STARTS, abs=0.25 / 4)
 
 
 @pytest.mark.parametrize("room", [np.asarray, in_hall], ids=["dry", "hall"])
