@@ -68,11 +68,12 @@ class _Vocabulary(dict[str, str]):
 
     def __init__(self, editorial_signs: str) -> None:
         self._editorial_signs = editorial_signs
-        self._engraving = dict.fromkeys(ord(s) for s in _ENGRAVING if s not in editorial_signs)
+        signs = "".join(sign for sign in _ENGRAVING if sign not in editorial_signs)
+        self._engraving = re.compile(f"[{re.escape(signs)}]+" if signs else "")
 
     def __missing__(self, token: str) -> str:
         # Most new tokens are known ones with other beams or slurs.
-        plain = token.translate(self._engraving).strip() or token
+        plain = self._engraving.sub("", token).strip() or token
         if plain not in self:
             try:
                 self[plain] = _token(plain, self._editorial_signs).decode("latin-1")
@@ -109,8 +110,6 @@ def _token(token: str, editorial_signs: str) -> bytes:
         if not _LETTER.search(item):
             if _STRAY_LETTER.search(item):
                 raise ValueError("it needs a pitch (a to g) or r for a rest")
-        elif _RUN_TOGETHER.search(item):
-            raise ValueError("the notes of a chord need a space between them")
         elif lead is None:
             raise ValueError("it needs a duration, or q for a grace note")
         else:
@@ -137,7 +136,10 @@ def _quarters(reciprocal: str, wholes: str, dots: int) -> Ratio:
     raise ValueError("no note has such a duration")
 
 
+@lru_cache(maxsize=2**14)  # chords share their notes
 def _note(item: str, duration: Ratio, editorial_signs: str) -> bytes:
+    if _RUN_TOGETHER.search(item):
+        raise ValueError("the notes of a chord need a space between them")
     letters = _LETTER.findall(item)
     letter, repeats = letters[0].lower(), item.count(letters[0])
     alter = item.count("#") - item.count("-")
@@ -146,7 +148,7 @@ def _note(item: str, duration: Ratio, editorial_signs: str) -> bytes:
     mistyped = letters[0] * len(letters) not in item or len(_DURATION.findall(item)) > 1
     tie = TIED_TO_NEXT * ("[" in item or "_" in item)
     tie |= TIED_FROM_PREVIOUS * ("]" in item or "_" in item)
-    editorial = any(sign in item for sign in editorial_signs)
+    editorial = not set(editorial_signs).isdisjoint(item)
     return _PACK(
         *(*duration, UNNUMBERED, NOTE, False),
         *(pitch, spelling(letter, alter), tie, editorial, mistyped or abs(alter) > 2),
