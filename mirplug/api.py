@@ -1,16 +1,16 @@
 """The Python entry points. The command line is a thin layer over these."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
 from mirplug.analysis.item import Analysis
 from mirplug.errors import InputError
 from mirplug.export import export_features
-from mirplug.files.output import Output
+from mirplug.files.output import Output, TimedOutput
 from mirplug.model import Model, PathLike
 from mirplug.outcome import Outcome
-from mirplug.plugins.loose import Plugin, use
+from mirplug.plugins.loose import Plugins, use
 from mirplug.recipe.loading import RecipeSource, load_points
 from mirplug.recipe.recipe import Recipe
 from mirplug.runner import run_points
@@ -28,7 +28,7 @@ class Options(TypedDict, total=False):
     """Dotted keys and their values, as with --set."""
     seed: int | None
     skip_unreadable: bool
-    plugins: Iterable[Plugin]
+    plugins: Plugins
     jobs: int | None
     cluster: str | None
     device: str
@@ -48,11 +48,10 @@ def sweep(recipe: RecipeSource, **options: Unpack[Options]) -> dict[str, Outcome
     return _run(points_of(recipe, options), options)
 
 
-def load(run_dir: PathLike, *, plugins: Iterable[Plugin] = ()) -> Model:
+def load(run_dir: PathLike, *, plugins: Plugins = ()) -> Model:
     """Open the model of a run folder. `plugins` supplies components that are not installed."""
-    for plugin in plugins:
-        use(plugin)
-    return Model.load(Path(run_dir))
+    use(plugins)
+    return Model.load(Path(run_dir).expanduser())
 
 
 def features(recipe: RecipeSource, *, patterns: int = 200, **options: Unpack[Options]) -> Path:
@@ -61,7 +60,7 @@ def features(recipe: RecipeSource, *, patterns: int = 200, **options: Unpack[Opt
     Of each family of counted patterns, the `patterns` found in most inputs are exported.
     """
     built = _single(recipe, options)
-    output = _output("features", built, options)
+    output = _output("features", "exported features", built, options)
     with _workspace(options) as workspace:
         for note in export_features(built, output, workspace, patterns):
             workspace.say(note)
@@ -81,8 +80,7 @@ def analyse(recipe: RecipeSource, path: PathLike, **options: Unpack[Options]) ->
 def points_of(recipe: RecipeSource, options: Options) -> dict[str, Recipe]:
     if unknown := options.keys() - Options.__annotations__.keys():
         raise TypeError(f"There is no option {min(unknown)!r}.")
-    for plugin in options.get("plugins", ()):
-        use(plugin)
+    use(options.get("plugins", ()))
     settings = {
         "data": options.get("data"),
         "seed": options.get("seed"),
@@ -100,15 +98,15 @@ def _single(recipe: RecipeSource, options: Options) -> Recipe:
 
 
 def _run(points: dict[str, Recipe], options: Options) -> dict[str, Outcome]:
-    output = _output("runs", next(iter(points.values())), options)
+    output = _output("runs", "a run and its model", next(iter(points.values())), options)
     with _workspace(options) as workspace:
         return run_points(points, output, workspace, options.get("device", "auto"))
 
 
-def _output(parent: str, recipe: Recipe, options: Options) -> Output:
+def _output(parent: str, kind: str, recipe: Recipe, options: Options) -> Output:
     if out := options.get("out"):
-        return Output(Path(out), options.get("replace_out", False))
-    return Output.named_by_time(parent, recipe.name)
+        return Output(out, kind, replace=options.get("replace_out", False))
+    return TimedOutput(parent, recipe.name, kind)
 
 
 def _workspace(options: Options) -> Workspace:

@@ -79,12 +79,9 @@ def _export_item(
             words = tuple(featurizer.describe(name, key) for key in keys.tolist())
             assert isinstance(batch, list)
             features[name] = Table(np.array([counts.at(keys) for counts in batch]), words)
-    dense = any(isinstance(batch, Table) for batch in features.values())
-    table = (
-        Samples(samples.index, features).table()
-        if dense
-        else Table(np.zeros((len(samples), 0), np.float32), ())
-    )
+    dense = [name for name, batch in features.items() if isinstance(batch, Table)]
+    empty = Table(np.zeros((len(samples), 0), np.float32), ())
+    table = Samples(samples.index, features).table(dense) if dense else empty
     numbers = ",%.6g" * len(table.columns) + "\n"  # one format a row is what makes this quick
     names = zip(*(column.tolist() for column in identity.values()), strict=True)
     lines = (

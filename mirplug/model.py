@@ -2,8 +2,8 @@
 
 import json
 import os
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -47,6 +47,8 @@ class Model:
     training_classes: NDArray[np.int64]
     notice: str = ""
     """What the training data's source says of it, such as that it is synthetic."""
+    plugin_code: Mapping[str, str] = field(default_factory=dict)
+    """A digest of each component's code at training, for those that are not mirplug's own."""
 
     @cached_property
     def pipeline(self) -> Pipeline:
@@ -97,11 +99,10 @@ class Model:
         With `candidates`, only those classes are considered, each as likely as any other
         before the music is seen.
         """
-        output = Output(Path(out), replace_out) if out else None
+        output = Output(out, "predictions", replace=replace_out) if out else None
         weights = self._shortlist(candidates)
-        inputs = [
-            os.fspath(p) for p in ([paths] if isinstance(paths, str | os.PathLike) else paths)
-        ]
+        given = [paths] if isinstance(paths, str | os.PathLike) else paths
+        inputs = [os.path.expanduser(path) for path in given]  # noqa: PTH111 (Path drops "./")
         if absent := [path for path in inputs if not Path(path).exists()]:
             raise InputError(
                 "\n".join(f"{path}: there is no such file or folder." for path in absent)
@@ -141,8 +142,16 @@ class Model:
             index=found.index,
             identity=found.identity,
             prediction=Prediction.join(parts, len(self.classes)),
-            notices=[*filter(None, [self.notice]), *found.notices],
+            notices=[*filter(None, [self.notice]), *self._changed_code(), *found.notices],
         )
+
+    def _changed_code(self) -> list[str]:
+        return [
+            f"The code of {name} has changed since this model was trained. If its results have "
+            "changed too, these predictions are wrong: run the recipe again."
+            for name, code in self.recipe.plugin_code().items()
+            if self.plugin_code.get(name, code) != code
+        ]
 
     def _shortlist(self, candidates: Sequence[str]) -> NDArray[np.float64]:
         """Return the factors that give the candidates equal priors and rule out the rest."""
@@ -163,6 +172,7 @@ class Model:
             "recipe": block_of(steps, qualified=True),
             "classes": list(self.classes),
             "notice": self.notice,
+            "plugin_code": self.plugin_code,
             "item_names": self.item_names,
             "training_items": self.training_items,
             "training_classes": self.training_classes,
@@ -178,7 +188,8 @@ class Model:
         """Open a run folder, or the `model` folder in it. Nothing in it is executed."""
         folder = run / "model" if (run / "model").is_dir() else run
         if not (description := folder / "model.json").is_file():
-            raise InputError(f"{run}: this is no run folder, since it has no model/model.json.")
+            sweep = f" For a sweep, name a point: {run / '1'}" if (run / "1/model").is_dir() else ""
+            raise InputError(f"{run}: this is no run folder, as it has no model/model.json.{sweep}")
         try:
             text = description.read_text(encoding="utf-8")
             if (version := json.loads(text)["format"]) != FORMAT:

@@ -53,6 +53,10 @@ class Outcome:
     folder: Path | None = None
 
     @property
+    def only_fitted(self) -> bool:
+        return bool(self.metrics) and not self.held_out
+
+    @property
     def classes(self) -> tuple[str, ...]:
         return self.model.classes
 

@@ -3,15 +3,16 @@
 import json
 import operator
 import platform
+import re
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from mirplug.errors import InputError
 from mirplug.evaluation.comparison import Evaluated, compare, comparison_section
 from mirplug.evaluation.experiment import Experiment, release_samples
 from mirplug.evaluation.judging import judge
@@ -20,7 +21,7 @@ from mirplug.files.writing import write_csv
 from mirplug.interfaces.learning import Prediction
 from mirplug.model import FORMAT, Model
 from mirplug.outcome import HeldOut, Outcome
-from mirplug.plugins.fingerprint import digest
+from mirplug.plugins.fingerprint import digest, library_versions
 from mirplug.plugins.registry import registry
 from mirplug.recipe.recipe import Recipe
 from mirplug.report.html import write_page
@@ -28,22 +29,13 @@ from mirplug.report.writing import recipe_text, write_results
 from mirplug.survey import Survey, survey_data
 from mirplug.work.workspace import Workspace
 
-_LIBRARIES = (
-    "numpy",
-    "scipy",
-    "scikit-learn",
-    "torch",
-    "librosa",
-    "music21",
-    "symusic",
-    "essentia",
-)
-
 
 def run_points(
     points: Mapping[str, Recipe], output: Output, workspace: Workspace, device: str
 ) -> dict[str, Outcome]:
     """Run one recipe, under the name "", or every point of a sweep."""
+    if not re.fullmatch(r"auto|(cpu|cuda|mps|xpu)(:\d+)?", device):
+        raise InputError(f'--device is "{device}". Give auto, cpu, cuda or one such as cuda:1.')
     try:
         outcomes = _outcomes(points, workspace, device)
     finally:
@@ -102,6 +94,7 @@ def _conclude(
         training_items=experiment.items[labelled],
         training_classes=experiment.labels[labelled],
         notice=dataset.notice if dataset else "",
+        plugin_code=experiment.recipe.plugin_code(),
     )
     held = [np.flatnonzero(experiment.folds == fold) for fold in experiment.fold_names]
     positions = np.concatenate([np.zeros(0, int), *held])
@@ -151,12 +144,7 @@ def _unlabelled(experiment: Experiment) -> list[str]:
 def _versions() -> dict[str, str]:
     versions = {"python": platform.python_version(), "platform": sys.platform}
     versions |= dict(found.split(" ", 1) for found in registry().versions.values())
-    for library in _LIBRARIES:
-        try:
-            versions[library] = version(library)
-        except PackageNotFoundError:
-            continue
-    return versions
+    return versions | library_versions()
 
 
 def _write_run(outcome: Outcome, folder: Path) -> None:

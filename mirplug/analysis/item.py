@@ -90,7 +90,7 @@ class Analysis:
         """Where the segmenter puts the measures."""
         segmenter = self.plan.segmenter
         if segmenter is None:
-            raise InputError("This task needs measures: add a `segmenter` to the recipe.")
+            raise ComponentError("This task needs measures: add a `segmenter` to the recipe.")
         return self._cache.remember(
             self.plan.measures_key,
             self.content_and_span,
@@ -120,7 +120,14 @@ class Analysis:
     def samples(self) -> Samples:
         """The task's samples, before any transform."""
         self.voices(self.needed)  # in one go, so that all of them share one spectrogram
-        return self.plan.task.samples(self)
+        samples = self.plan.task.samples(self)
+        for name, batch in samples.features.items():
+            if len(batch) != len(samples):
+                raise ComponentError(
+                    f'"{name}" has {len(batch)} rows for {len(samples)} samples. A table of a '
+                    "whole score has one row."
+                )
+        return samples
 
     @property
     def needed(self) -> tuple[str, ...]:

@@ -10,12 +10,13 @@ from mirplug.interfaces.stages import Featurizer
 from mirplug.types.audio import Stem
 from mirplug.types.features import Features
 from mirplug.types.schemas import STANDARD_FEATURES
+from mirplug.types.sealing import sealed
 from mirplug.types.tables import Table
 
 
 def featurize(known: Mapping[str, Any], featurizers: Sequence[Featurizer]) -> dict[str, Any]:
     """Return `known` with the outputs of featurizers, each listed after those that it needs."""
-    features = dict(known)
+    features = dict(sealed(known))
     waiting = [f for f in featurizers if not set(f.provides) <= features.keys()]
     while waiting:
         if missing := [name for name in waiting[0].requires if name not in features]:
@@ -46,7 +47,9 @@ def _listen(features: Mapping[str, Any], listeners: list[Featurizer]) -> dict[st
     earlier = {name for f in listeners for name in f.requires if name in features} - {"audio"}
     pieces: dict[str, list[Any]] = {name: [] for f in listeners for name in f.provides}
     for block in features["audio"].blocks():
-        local = {name: features[name][block.span] for name in earlier} | {"audio": block.audio}
+        local = {name: features[name][block.span] for name in earlier} | {
+            "audio": sealed(block.audio)
+        }
         for featurizer in listeners:
             local |= _call(featurizer, local)
         for name, kept in pieces.items():
@@ -56,7 +59,7 @@ def _listen(features: Mapping[str, Any], listeners: list[Featurizer]) -> dict[st
                     f"needs one row for each of the block's {block.audio.frames} frames."
                 )
             kept.append(local[name][block.keep])
-    return {name: np.concatenate(kept) for name, kept in pieces.items()}
+    return {name: sealed(np.concatenate(kept)) for name, kept in pieces.items()}
 
 
 def _call(featurizer: Featurizer, features: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -72,7 +75,7 @@ def _call(featurizer: Featurizer, features: Mapping[str, Any]) -> Mapping[str, A
             )
         if isinstance(value, Table):
             refuse_non_finite(value, who)
-    return made
+    return sealed(made)
 
 
 def refuse_non_finite(table: Table, who: str) -> None:

@@ -28,6 +28,8 @@ def inspect(options: Namespace) -> None:
     path: Path = options.path
     if (path / "metrics.json").is_file():
         parts = _run(path)
+    elif (path / "comparison.csv").is_file():
+        parts = [Text(f"A sweep. Each point has a run folder, such as {path / '1'}")]
     elif path.suffix.lower() not in readable_suffixes() and (task := _task_for(path)):
         parts = _collection(task, path)
     else:

@@ -1,6 +1,7 @@
 """The parser. Commands are imported only when run, so that `--help` and `list` start at once."""
 
 import argparse
+import errno
 import os
 import signal
 import sys
@@ -20,8 +21,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         getattr(stream, "reconfigure", dict)(errors="replace")
     try:
-        for path in getattr(options, "plugin", []):
-            import_module("mirplug.plugins.loose").use(path)
+        if files := getattr(options, "plugin", None):
+            import_module("mirplug.plugins.loose").use(files)
         getattr(import_module(f"mirplug.cli.{module}"), function)(options)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -29,7 +30,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail(str(error), 2)
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
-        return _fail(f"{place}{error.strerror}." if error.strerror else str(error), 2)
+        status = 2 if error.filename and error.errno not in (errno.ENOSPC, errno.EDQUOT) else 1
+        return _fail(f"{place}{error.strerror}." if error.strerror else str(error), status)
     except MemoryError:
         return _fail("out of memory. Finished work is kept: try again with fewer --jobs.", 1)
     except KeyboardInterrupt:

@@ -17,11 +17,14 @@ def assign_folds(
 
     names, groups = np.unique(groups, return_inverse=True)
     count = min(count, len(names))
-    if count == len(names) or count > np.bincount(labels).max():
-        return groups % count
-    folds = np.zeros(len(labels), np.int64)
+    if count == len(names):
+        return groups
     # The splitter's own shuffle spoils its stratification, so the groups are renumbered instead.
     renumbered = np.random.default_rng(seed).permutation(len(names))[groups]
+    if count > np.bincount(labels).max():  # which the splitter refuses: deal out class by class
+        group_labels = labels[np.unique(renumbered, return_index=True)[1]]
+        return np.argsort(np.argsort(group_labels, kind="stable"))[renumbered] % count
+    folds = np.zeros(len(labels), np.int64)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The least populated class")
         splits = StratifiedGroupKFold(count).split(labels, labels, renumbered)

@@ -8,7 +8,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from time import strftime
 
@@ -18,23 +18,16 @@ from mirplug.files.atomic import PARTIAL, staging
 INVENTORY = ".mirplug.json"
 
 
-@dataclass(frozen=True)
 class Output:
     """A folder to be written. Making one refuses an unusable place before any work starts."""
 
-    path: Path
-    replace: bool = False
-
-    def __post_init__(self) -> None:
+    def __init__(self, path: str | os.PathLike[str], kind: str, *, replace: bool = False) -> None:
+        """`kind` says what it will hold. Only like replaces like."""
+        self.path, self._kind, self._replace = Path(path).expanduser(), kind, replace
         self._check()
         existing = next(p for p in [self._real, *self._real.parents] if p.exists())
         if not existing.is_dir() or not os.access(existing, os.W_OK):
             raise InputError(f"{self.path}: cannot write in {existing}. Choose another --out.")
-
-    @classmethod
-    def named_by_time(cls, parent: str, name: str) -> "Output":
-        safe = re.sub(r"[^\w-]", "_", name)  # the name may come from somebody's recipe
-        return _Fresh(Path(parent, f"{safe}-{strftime('%Y%m%d-%H%M%S')}"))
 
     @property
     def _real(self) -> Path:
@@ -43,23 +36,27 @@ class Output:
     @contextmanager
     def writing(self) -> Iterator[Path]:
         """Yield a folder to fill, and put it in place only if all goes well."""
-        target = self._real
         # An empty folder that exists is kept, since it may be a mount or a shell's directory.
-        keep = target.is_dir() and not _files(target)
-        with staging(target / "new" if keep else target) as folder:
+        keep = self._real.is_dir() and not _files(self._real)
+        with staging(self._real / "new" if keep else self._real) as folder:
             yield folder
-            (folder / INVENTORY).write_text(json.dumps(_digests(folder), indent=1))
-            self._check()
-            if keep:
-                for path in sorted(folder.iterdir(), key=lambda path: path.name != INVENTORY):
-                    path.rename(target / path.name)
-            elif self.replace and target.exists():
-                aside = Path(tempfile.mkdtemp(prefix=f"{target.name}-old-", dir=target.parent))
-                target.rename(aside / target.name)
-                folder.rename(target)
-                shutil.rmtree(aside)
-            else:
-                folder.rename(target)
+            inventory = {"kind": self._kind, "files": _digests(folder)}
+            (folder / INVENTORY).write_text(json.dumps(inventory, indent=1))
+            self._put_in_place(folder)
+
+    def _put_in_place(self, folder: Path) -> None:
+        self._check()
+        target = self._real
+        if folder.parent == target:
+            for path in sorted(folder.iterdir(), key=lambda path: path.name != INVENTORY):
+                path.rename(target / path.name)
+        elif self._replace and target.exists():
+            aside = Path(tempfile.mkdtemp(prefix=f"{target.name}-old-", dir=target.parent))
+            target.rename(aside / target.name)
+            folder.rename(target)
+            shutil.rmtree(aside)
+        else:
+            folder.rename(target)
 
     def _check(self) -> None:
         if self._real.is_file():
@@ -67,39 +64,44 @@ class Output:
         if not (present := _files(self._real)):
             return
         try:
-            written = dict(json.loads((self._real / INVENTORY).read_text()))
-        except (OSError, ValueError, TypeError):
-            written = {}
+            inventory = json.loads((self._real / INVENTORY).read_text())
+            kind, written = inventory["kind"], dict(inventory["files"])
+        except (OSError, ValueError, TypeError, KeyError):
+            kind, written = "files", {}
         for name, path in present.items():
             if name != INVENTORY and (name not in written or written[name] != _digest(path)):
                 raise InputError(
                     f"{self.path}: it holds {name}, which mirplug did not write or which has "
                     "been edited since. Choose a new or empty folder for --out."
                 )
-        if not self.replace:
+        if kind != self._kind:
+            raise InputError(f"{self.path}: it holds {kind}. Choose another folder for --out.")
+        if not self._replace:
             raise InputError(
                 f"{self.path}: it holds earlier results. Choose another --out, or add --replace."
             )
 
 
-class _Fresh(Output):
-    """A folder that nobody named, which steps aside for another run of the same second."""
+class TimedOutput(Output):
+    """A folder named by the time, which steps aside for another run of the same second."""
 
-    def __post_init__(self) -> None:
-        self.path.parent.mkdir(parents=True, exist_ok=True)
+    def __init__(self, parent: str, name: str, kind: str) -> None:
+        safe = re.sub(r"[^\w-]", "_", name)  # the name may come from somebody's recipe
+        super().__init__(Path(parent, f"{safe}-{strftime('%Y%m%d-%H%M%S')}"), kind)
 
-    @contextmanager
-    def writing(self) -> Iterator[Path]:
-        wanted, attempt = self.path, 1
-        while True:
+    def _check(self) -> None:
+        """Nothing is ever replaced."""
+
+    def _put_in_place(self, folder: Path) -> None:
+        wanted = self.path
+        for attempt in count(2):
             try:
-                self.path.mkdir()
-                break
-            except FileExistsError:
-                attempt += 1
-                object.__setattr__(self, "path", Path(f"{wanted}-{attempt}"))
-        with super().writing() as folder:
-            yield folder
+                folder.rename(self.path)
+                return
+            except OSError:
+                if not self.path.exists():
+                    raise
+                self.path = Path(f"{wanted}-{attempt}")
 
 
 def _files(folder: Path) -> dict[str, Path]:

@@ -1,6 +1,7 @@
 """What all kinds of component share."""
 
 import re
+import time
 from abc import ABC
 from typing import ClassVar
 
@@ -13,6 +14,11 @@ class Component(ABC):
     """
 
     kind: ClassVar[str]
+    defined_at: ClassVar[float]
+    """When Python read the class. Files that are newer no longer show the code that runs."""
+
+    def __init_subclass__(cls) -> None:
+        cls.defined_at = time.time()
 
     @property
     def requires(self) -> tuple[str, ...]:

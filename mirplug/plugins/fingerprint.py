@@ -2,18 +2,31 @@
 
 import hashlib
 import os
+import re
 import sys
+import time
+from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from functools import cache
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import cloudpickle
 
 from mirplug.interfaces.component import Component
 
-SOURCE_DIGEST = "_source_digest"
-"""Set on a class from a single file, whose workers get the class but not the file."""
+_LIBRARIES = (
+    "numpy",
+    "scipy",
+    "scikit-learn",
+    "torch",
+    "librosa",
+    "music21",
+    "symusic",
+    "essentia",
+)
 
 
 def digest(*parts: object) -> str:
@@ -46,34 +59,55 @@ def _identity(value: Any) -> object:
 
 
 def code_digest(kind: type) -> str:
-    """Digest every package that a class or its bases come from, data files included."""
-    bases = [base for base in kind.__mro__ if issubclass(base, Component)]
-    return digest(kind.__qualname__, [_origin_digest(base) for base in bases])
-
-
-def _origin_digest(kind: type) -> str:
-    package = kind.__module__.partition(".")[0]
-    if stamp := vars(kind).get(SOURCE_DIGEST):
-        return str(stamp)
-    if package == "__main__" or not hasattr(sys.modules.get(package), "__file__"):
-        # A notebook's class has no file, but pickling it by value gathers all the code it uses.
-        return hashlib.sha256(cloudpickle.dumps(kind)).hexdigest()
-    return _package_digest(package, Component if package == "mirplug" else kind)
+    """Digest the core, its libraries, and every package that a class or its bases come from."""
+    # A notebook's class has no file, but pickling it by value gathers all the code it uses.
+    own = [
+        source_digest(base) or hashlib.sha256(cloudpickle.dumps(base)).hexdigest()
+        for base in kind.__mro__
+        if issubclass(base, Component) and not base.__module__.startswith("mirplug.")
+    ]
+    return digest(kind.__qualname__, own, _core_digest())
 
 
 @cache
-def _package_digest(package: str, loaded_as: type) -> str:
-    """Remember by class, not by name, so that a reloaded module is read again."""
-    module = sys.modules[package]
-    roots = [Path(root) for root in getattr(module, "__path__", [])]
-    if package == "mirplug":  # only these parts of the core shape a result
-        roots = [roots[0] / part for part in ("types", "interfaces", "analysis")]
-    files = [] if roots else [Path(str(module.__file__))]
-    for root in roots:
+def source_digest(kind: type[Component]) -> str | None:
+    """Digest the package that a class comes from, data files included, if it has files."""
+    package = kind.__module__.partition(".")[0]
+    if package == "__main__" or not hasattr(sys.modules.get(package), "__file__"):
+        return None
+    files = _source_files(sys.modules[package])
+    edited_since = any(kind.defined_at < file.stat().st_mtime < time.time() for file in files)
+    return digest(_files_digest(files), edited_since and kind.defined_at)
+
+
+@cache
+def library_versions() -> dict[str, str]:
+    versions = {}
+    for library in _LIBRARIES:
+        with suppress(PackageNotFoundError):
+            versions[library] = version(library)
+    return versions
+
+
+@cache
+def _core_digest() -> str:
+    return digest(_files_digest(_source_files(sys.modules["mirplug"])), library_versions())
+
+
+def _source_files(module: ModuleType) -> list[Path]:
+    """Return a package's files, or a lone module with the neighbours that it imports."""
+    files = []
+    for root in getattr(module, "__path__", []):
         for folder, subfolders, names in os.walk(root):
             subfolders[:] = sorted(name for name in subfolders if name != "__pycache__")
             files += [Path(folder, name) for name in sorted(names)]
-    return _files_digest(files)
+    if not hasattr(module, "__path__"):
+        files.append(Path(str(module.__file__)))
+        for file in files:  # which grows as it goes
+            for name in re.findall(rb"(?m)^\s*(?:from|import)\s+(\w+)", file.read_bytes()):
+                neighbour = file.with_name(f"{name.decode()}.py")
+                files += [neighbour] if neighbour.is_file() and neighbour not in files else []
+    return files
 
 
 def _files_digest(files: list[Path]) -> str:

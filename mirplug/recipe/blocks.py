@@ -9,7 +9,7 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, TypeVar, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
-from pydantic import ConfigDict, TypeAdapter, ValidationError
+from pydantic import ConfigDict, PydanticSchemaGenerationError, TypeAdapter, ValidationError
 
 from mirplug.errors import InputError, did_you_mean
 from mirplug.interfaces.component import Component
@@ -20,6 +20,10 @@ from mirplug.recipe.nodes import Node
 Built = TypeVar("Built")
 
 _VALIDATION = ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False)
+_NO_PARAMETER = (
+    "cannot be a parameter, since a recipe could not record it. "
+    "Parameters are numbers, text, paths, lists, dicts and components."
+)
 
 
 def parameters_of(kind: type) -> dict[str, Field[Any]]:
@@ -60,6 +64,11 @@ def block_of(value: Any, *, qualified: bool = False) -> Any:
     """Return a component, or any parameter, as plain recipe data with every default filled in."""
     if isinstance(value, Component) or is_dataclass(value):
         kind = type(value)
+        if not is_dataclass(kind) and vars(value):
+            raise InputError(
+                f"{kind.__name__} has parameters that a recipe could not record. Make them "
+                "fields of a @dataclass(frozen=True, kw_only=True)."
+            )
         block = {
             key: block_of(getattr(value, key), qualified=qualified) for key in parameters_of(kind)
         }
@@ -77,10 +86,7 @@ def block_of(value: Any, *, qualified: bool = False) -> Any:
         return value.item()
     if value is None or isinstance(value, bool | int | float | str):
         return value
-    raise InputError(
-        f"A {type(value).__name__} cannot be a parameter, since a recipe could not record it. "
-        "Parameters are numbers, text, paths, lists, dicts and components."
-    )
+    raise InputError(f"A {type(value).__name__} {_NO_PARAMETER}")
 
 
 def _checked(kind: type, entries: Mapping[str, Node], name: str) -> dict[str, Any]:
@@ -114,7 +120,10 @@ def _value(node: Node, hint: Any, key: str) -> Any:
         value = TypeAdapter(hint, config=_VALIDATION).validate_python(node.plain())
     except ValidationError as error:
         demand = error.errors()[0]["msg"].replace("Input", "it").replace("tuple", "list")
-        raise node.error(f'"{key}" is {node.plain()!r:.60}, but {demand}.') from None
+        given = "empty" if node.value is None else f"{node.plain()!r:.60}"
+        raise node.error(f'"{key}" is {given}, but {demand}.') from None
+    except PydanticSchemaGenerationError:
+        raise node.error(f'"{key}" is of a type that {_NO_PARAMETER}') from None
     return (node.folder / value.expanduser()).absolute() if isinstance(value, Path) else value
 
 
@@ -122,8 +131,7 @@ def component_of(node: Node, base: Any) -> Any:
     """Build a component of the kind `base` from its name or its block."""
     noun = base.kind.replace("_", " ")
     if isinstance(node.value, base):
-        for component in within(node.value):
-            use(component)
+        use(within(node.value))
         return node.value
     entries = dict(node.value) if isinstance(node.value, dict) else {"name": node}
     name = entries.pop("name", node)

@@ -19,7 +19,8 @@ def merged(base: Node, change: Node) -> Node:
     if "name" in change.value and _name(change) != _name(base):
         return change
     for key, node in change.value.items():
-        entries[key] = merged(entries[key], node) if key in entries and key not in _WHOLE else node
+        mixes = key in entries and key not in _WHOLE
+        entries |= _assigned(entries, key, merged(entries[key], node) if mixes else node)
     return replace(change, value=entries)
 
 
@@ -38,7 +39,20 @@ def with_value(tree: Node, path: str, value: Node) -> Node:
         raise value.error(f'{tree.value} is a plain value, and has no "{step}".')
     entries = _entries(tree)
     inner = entries.get(step, Node(None, value.place))
-    return replace(tree, value=entries | {step: with_value(inner, rest, value) if rest else value})
+    if rest and step in ("sweep", "grid"):  # whose keys have dots of their own
+        value = replace(value, value=_entries(inner) | {rest: value})
+    elif rest:
+        value = with_value(inner, rest, value)
+    return replace(tree, value=entries | _assigned(entries, step, value))
+
+
+def _assigned(entries: dict[str, Node], key: str, value: Node) -> dict[str, Node]:
+    """A key that ends in + adds to a list."""
+    if not key.endswith("+"):
+        return {key: value}
+    nodes = [node for node in (entries.get(key[:-1]), value) if node and node.value is not None]
+    joined = [one for n in nodes for one in (n.value if isinstance(n.value, list) else [n])]
+    return {key[:-1]: replace(value, value=joined)}
 
 
 def _entries(node: Node) -> dict[str, Node]:

@@ -29,6 +29,8 @@ def load_points(source: RecipeSource, overrides: Mapping[str, Any]) -> dict[str,
         path = _locate(os.fspath(source), Path())
         tree = _read(path, ())
         tree.value.setdefault("name", Node(path.stem, tree.place))
+    if "evaluation.folds" in overrides:  # a number of folds takes the place of listed ones
+        overrides = {"evaluation.fold_column": None, **overrides}
     for key, value in overrides.items():
         tree = with_value(tree, key, Node.of(value, f"--set {key}"))
     sweep = tree.value.pop("sweep", Node(None, ""))
@@ -37,6 +39,7 @@ def load_points(source: RecipeSource, overrides: Mapping[str, Any]) -> dict[str,
         isinstance(a.value, list) and a.value for a in axes.values()
     ):
         raise sweep.error("a sweep gives a list of values for each key, as in `seed: [0, 1]`.")
+    axes = {key: axis for key, axis in axes.items() if key not in overrides}
     if prod(len(axis.value) for axis in axes.values()) > MAX_SWEEP_POINTS:
         raise sweep.error(f"the sweep is past the limit of {MAX_SWEEP_POINTS:,} points.")
     points = {}
@@ -46,6 +49,8 @@ def load_points(source: RecipeSource, overrides: Mapping[str, Any]) -> dict[str,
             point = with_value(point, key, value)
         label = ", ".join(f"{key}={block_of(value.plain())}" for key, value in settings.items())
         points[label] = build(point)
+    if len({type(recipe.task) for recipe in points.values()}) > 1:
+        raise sweep.error("the points of a sweep must share one task, or they cannot be compared.")
     return points
 
 
@@ -95,6 +100,8 @@ def _extended(tree: Node, children: tuple[Path, ...]) -> Node:
 
 def _check_wiring(recipe: Recipe, nodes: dict[str, Node]) -> None:
     """Check that each step's inputs come from an earlier one, and that no two collide."""
+    if not recipe.featurizers and not recipe.pair_functions:
+        raise nodes["classifier"].error("it has nothing to learn from. List some `featurizers`.")
     available = set(recipe.task.provides)
     for key in ("featurizers", "task", "segmenter", "pair_functions", "transforms", "classifier"):
         steps = getattr(recipe, key)
@@ -117,3 +124,5 @@ def _check_wiring(recipe: Recipe, nodes: dict[str, Node]) -> None:
                 if twice := available.intersection(step.provides):
                     raise node.error(f'{name} provides "{min(twice)}", as an earlier step does.')
             available.update(step.provides)
+    if recipe.pair_functions and not recipe.segmenter:
+        raise nodes["pair_functions"].error("these need measures. Add `segmenter: click`.")

@@ -87,8 +87,11 @@ def parse(text: str, origin: str, folder: Path = Path(), *, lines: bool = True) 
             if lines and error.context_mark
             else ""
         )
+        blanks = " Use plain spaces, not tabs or no-break spaces." * bool(
+            {"\t", "\xa0"} & set(text)
+        )
         raise InputError(
-            f"{place(error.problem_mark)}: this is not valid YAML: {error.problem}{begun}."
+            f"{place(error.problem_mark)}: this is not valid YAML: {error.problem}{begun}.{blanks}"
         ) from None
     except yaml.YAMLError:
         raise InputError(f"{origin}: it holds control characters, so it is no recipe.") from None

@@ -11,7 +11,9 @@ from mirplug.analysis.plan import Plan
 from mirplug.interfaces.learning import Classifier, Transform
 from mirplug.interfaces.stages import Dataset, Featurizer, PairFunction, Reader, Segmenter
 from mirplug.interfaces.task import ReportSection, Task
+from mirplug.plugins.fingerprint import source_digest
 from mirplug.plugins.registry import registry
+from mirplug.recipe.blocks import within
 from mirplug.recipe.selection import Selection
 
 
@@ -52,14 +54,24 @@ class Recipe:
 
     @cached_property
     def plan(self) -> Plan:
-        # Workers cannot look up a reader that is not installed, so it travels with the plan.
-        loose = [one.loaded() for one in registry().listed if one.loaded and one.entry.suffixes]
         plan = Plan(
             task=self.task,
-            readers=(*self.readers, *loose),
+            readers=self.readers,
             segmenter=self.segmenter,
             featurizers=self.featurizers,
             pair_functions=self.pair_functions,
         )
         _ = plan.key  # settled here, so that every worker uses the same keys
         return plan
+
+    def plugin_code(self) -> dict[str, str]:
+        """Digest the code of each component that a model needs and that is not mirplug's own."""
+        found, code = registry(), {}
+        steps = [*self.readers, *self.featurizers, *self.pair_functions, *self.transforms]
+        for step in [*steps, self.classifier, *filter(None, [self.segmenter])]:
+            for kind in map(type, within(step)):
+                listed = found.listing_of(kind)
+                ours = listed and found.versions.get(listed.plugin, "").startswith("mirplug ")
+                if not ours and (source := source_digest(kind)):
+                    code[kind.default_name()] = source
+        return code

@@ -55,7 +55,7 @@ def overview(outcome: Outcome) -> list[Section]:
     if outcome.held_out:
         fold_column = recipe.evaluation.fold_column
         sections.append(results_section(outcome.metrics, recipe.task.wording, fold_column))
-    if outcome.held_out or not outcome.metrics:
+    if not outcome.only_fitted:
         sections += recipe.task.summary(outcome)
     if outcome.queried:
         sections.append(Section("Predicted rows", [Text(answer(outcome.queried))]))

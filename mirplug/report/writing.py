@@ -25,18 +25,22 @@ def write_results(outcome: Outcome, folder: Path) -> None:
     recipe, sections = outcome.model.recipe, overview(outcome)
     if outcome.held_out:
         sections += evaluation_sections(outcome, outcome.held_out)
-    write_csv(folder / "predictions.csv", outcome.predictions)
-    if outcome.held_out or not outcome.metrics:
-        recipe.task.write(outcome, folder)
-        sections += recipe.task.report(outcome)
-        sections += filter(None, (section(outcome) for section in recipe.sections))
-    if queried := outcome.queried:
-        (folder / "queried").mkdir()
-        write_csv(folder / "queried" / "predictions.csv", queried.predictions)
-        recipe.task.write(queried, folder / "queried")
-        sections += recipe.task.report(queried)
+    sections += _write_predictions(outcome, folder)
+    if outcome.queried:
+        sections += _write_predictions(outcome.queried, folder / "queried")
     sections += training_sections(outcome.metrics.get("training", {}))
     write_page(folder / "report.html", recipe.name, answer(outcome), [*sections, _origin(outcome)])
+
+
+def _write_predictions(outcome: Outcome, folder: Path) -> list[Section]:
+    """Return the sections that the task and the recipe have for them."""
+    recipe = outcome.model.recipe
+    folder.mkdir(exist_ok=True)
+    write_csv(folder / "predictions.csv", outcome.predictions)
+    if outcome.only_fitted:
+        return []
+    recipe.task.write(outcome, folder)
+    return [*recipe.task.report(outcome), *filter(None, (add(outcome) for add in recipe.sections))]
 
 
 def _origin(outcome: Outcome) -> Section:

@@ -36,6 +36,7 @@ def steady(call: Callable[..., Result], *inputs: Any, on: str) -> Result:
     except KeyError as error:
         raise ConformanceError(f"On {on}, {error} is missing. Is it in `requires`?") from error
     except Exception as error:
+        demand("read-only" not in str(error), f"It changes its input, on {on}. Work on a copy.")
         raise ConformanceError(f"It fails on {on}: {type(error).__name__}: {error}") from error
     demand(same(result, again), f"Its result changes between calls, on {on}.")
     return result

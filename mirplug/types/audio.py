@@ -9,6 +9,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from mirplug.types.sealing import sealed
+
 RATE = 22_050
 HOP = 256
 WINDOW = 2048
@@ -47,7 +49,7 @@ class Audio:
             batch = slice(start, start + 64)
             if self.samples[max(start * HOP - WINDOW, 0) : batch.stop * HOP + WINDOW].any():
                 np.abs(rfft(windows[batch] * taper), out=magnitudes[batch])
-        return magnitudes
+        return sealed(magnitudes)
 
 
 @dataclass(frozen=True, eq=False)

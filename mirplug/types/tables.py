@@ -98,12 +98,12 @@ class Samples:
 
     def table(self, names: Iterable[str] = ()) -> Table:
         """Join the named dense tables, or all of them, with columns called `feature.column`."""
-        chosen = {name: self.features[name] for name in names}
-        tables = {n: t for n, t in (chosen or self.features).items() if isinstance(t, Table)}
-        if not tables or len(tables) < len(chosen):
-            others = ", ".join(name for name in chosen or self.features if name not in tables)
+        chosen = {name: self.features[name] for name in tuple(names) or self.features}
+        tables = {name: table for name, table in chosen.items() if isinstance(table, Table)}
+        if others := [name for name in chosen if name not in tables]:
             raise ComponentError(
-                f"This step needs tables of numbers, which these are not: {others}."
+                f"This step takes features that are a Table, unlike {', '.join(others)}. Choose "
+                "another classifier, or name the tables for this one under `features`."
             )
         columns = tuple(f"{name}.{c}" for name, table in tables.items() for c in table.columns)
         return Table(np.hstack([table.values for table in tables.values()]), columns)

@@ -16,6 +16,7 @@ import cloudpickle
 
 from mirplug.errors import InputError
 from mirplug.files.atomic import PARTIAL, staging
+from mirplug.plugins.loose import files_in_use, follow
 from mirplug.report.terminal import console, printable
 from mirplug.work.cache import Cache
 from mirplug.work.executors import cluster_workers, core_count, local_workers, one_thread
@@ -47,6 +48,7 @@ class Workspace:
         if jobs is not None and jobs < 1:
             raise InputError(f"--jobs is {jobs}. Give 1 or more, or leave it out for all cores.")
         self.cache = Cache.default()
+        _ = self.cache.limit  # refuses a wrong setting now, not when the work is done
         self.console = console(stderr=True, quiet=quiet)
         self._jobs, self._cluster, self._resources = jobs, cluster, ExitStack()
 
@@ -92,11 +94,11 @@ class Workspace:
         with staging(self.cache.results / "progress") as notes:
             futures = {}
             for number, batch in enumerate(batches):
-                # Pickled here, since Dask would send a single-file plugin's classes by name.
+                # Pickled here, since it can be opened only after the plugin files have run.
                 parcel = cloudpickle.dumps(
                     partial(_run_batch, job, batch, _Note(notes / str(number)))
                 )
-                futures[self._executor.submit(_run_parcel, parcel)] = number
+                futures[self._executor.submit(_run_parcel, files_in_use(), parcel)] = number
             waiting = set(futures)
             while waiting:
                 done, waiting = wait(waiting, timeout=0.5, return_when=FIRST_COMPLETED)
@@ -162,7 +164,8 @@ class _Note:
             return 0.0
 
 
-def _run_parcel(parcel: bytes) -> Any:
+def _run_parcel(plugin_files: dict[Path, bytes], parcel: bytes) -> Any:
+    follow(plugin_files)
     return cloudpickle.loads(parcel)()
 
 

@@ -65,3 +65,10 @@ def test_intervals_respect_groups():
 
 def test_a_perfect_result_still_has_an_interval():
     assert intervals(lambda rows: {"a": 1.0}, np.arange(10))["a"] == pytest.approx([0.69, 1], 0.01)
+
+
+def test_classes_smaller_than_the_number_of_folds_are_spread_too():
+    labels = np.tile(np.arange(4), 3)
+    folds = assign_folds(labels, np.arange(12), 4, seed=0)
+    assert [len(set(folds[labels == label])) for label in range(4)] == [3] * 4
+    assert np.bincount(folds).tolist() == [3] * 4

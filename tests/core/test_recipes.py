@@ -127,3 +127,29 @@ def test_any_setting_gives_a_recipe_or_our_error(path, value):
             assert load_points(source, overrides)
         except InputError:
             continue
+
+
+def test_a_plus_adds_to_a_list(load):
+    recipe = load("extends: composer_best\nfeaturizers+: [tensor]", **{"readers+": "kern"})
+    assert [type(step).__name__ for step in recipe.featurizers] == ["Ngrams", "Tensor"]
+    assert len(recipe.readers) == 1
+
+
+def test_the_command_line_wins(load):
+    text = "extends: composer_paper\nsweep: {seed: [1, 2]}"
+    recipe = load(text, seed=5, **{"evaluation.folds": 2})
+    assert (recipe.seed, recipe.evaluation.folds, recipe.evaluation.fold_column) == (5, 2, None)
+    assert len(load_points("blend_svm", {"sweep.classifier.c": [1, 2, 3]})) == 3
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({"segmenter": None}, "need measures"),
+        ({"featurizers": [], "pair_functions": []}, "nothing to learn from"),
+        ({"sweep.task": ["blend", "blend_ratings"]}, "share one task"),
+    ],
+)
+def test_recipes_that_could_not_run(changes, words):
+    with pytest.raises(InputError, match=words):
+        load_points("blend_svm", changes)

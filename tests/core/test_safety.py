@@ -107,7 +107,7 @@ def test_a_full_disk_harms_nothing(desk, monkeypatch, room):
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
     )
     _, errors = process.communicate(timeout=120)
-    assert process.returncode == 2
+    assert process.returncode == 1
     assert "File too large" in errors
     assert desk.snapshot("run") == earlier
     assert not list(Path().rglob(".partial-*"))
@@ -151,3 +151,9 @@ def test_names_stay_text(desk):
         assert "&lt;b onload" in page
         assert "<b onload" not in page
         assert ",=" not in Path(folder, "predictions.csv").read_text(encoding="utf-8")
+
+
+def test_predictions_never_replace_a_model(desk):
+    model = desk.run(out="run").model
+    with pytest.raises(InputError, match="holds a run and its model"):
+        model.predict("scores", out="run", replace_out=True)

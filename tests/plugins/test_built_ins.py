@@ -12,7 +12,7 @@ AFTER = {"tf_idf": PATTERNS[:1], "kernel_ridge": PATTERNS}
 PARAMETERS = {
     "search": {"classifier": "logistic", "grid": {"c": [0.1, 1]}},
     "stack": {"classifiers": ["logistic", "svm"]},
-    "consensus": {"classifier": "logistic"},
+    "consensus": {"classifiers": ["logistic"]},
     "ordinal": {"classifier": "logistic"},
     **{f"{model}_cnn": {"epochs": 2} for model in ("voice", "harmonic", "hybrid")},
 }

@@ -15,10 +15,11 @@ def held_out_probabilities(
 
     There are no samples if no group can be held out with two classes left to train on.
     """
+    labels = training.labels
     splits = [
         (kept, held)
-        for kept, held in grouped_splits(training.labels, training.groups, folds, training.seed)
-        if len(np.unique(training.labels[kept])) > 1
+        for kept, held in grouped_splits(labels, training.groups, folds, training.seed)
+        if len(np.unique(labels[kept])) > 1
     ]
     answers = [np.zeros((len(classifiers), 0, training.class_count))]
     for done, (kept, held) in enumerate(splits):
@@ -30,7 +31,9 @@ def held_out_probabilities(
             fold.append(classifier.predict(state, inputs_of(classifier, unseen)).probabilities)
         answers.append(np.stack(fold))
     rows = np.concatenate([np.zeros(0, int), *(held for _, held in splits)])
-    return np.concatenate(answers, axis=1), training.labels[rows]
+    # A class that its fold never saw would count as a gross error of every classifier.
+    fair = np.concatenate([np.zeros(0, bool), *(np.isin(labels[h], labels[k]) for k, h in splits)])
+    return np.concatenate(answers, axis=1)[:, fair], labels[rows[fair]]
 
 
 def joint_requirements(classifiers: Sequence[Classifier]) -> tuple[str, ...]:

@@ -51,6 +51,11 @@ class Stack(Classifier):
         columns = {name: c for answer in reversed(answers) for name, c in answer.columns.items()}
         return Prediction(_pooled(state["weights"], logs), columns)
 
+    def priors(self, shares: Floats) -> Floats:
+        """The geometric mean of its members', since it adds their logarithms."""
+        logs = _logarithm(np.stack([one.priors(shares) for one in self.classifiers]))
+        return np.asarray(np.exp(logs.mean(axis=0)))
+
     def summary(self, state: State) -> Mapping[str, Any]:
         return {f"weight_{n}": float(weight) for n, weight in enumerate(state["weights"], 1)}
 
