@@ -101,6 +101,13 @@ def test_notes_released_early_get_their_written_values(read, gate):
     assert not score.notices
 
 
+@pytest.mark.parametrize("value", [10.5, 18, 40])
+def test_a_long_note_held_in_full_is_not_stretched_with_detached_ones(read, value):
+    detached = notes(zip(ONSETS, VALUES * 0.95, PITCHES, strict=True))
+    score = read("a.mid", midi(detached, notes([(0, value, 48), (value + 0.5, 1, 48)], 1)))
+    assert score.notes["duration"][score.notes["voice"] == 1].tolist() == [value, 1]
+
+
 def test_exact_values_before_short_rests_are_kept(read):
     values = [3.75, 0.875, 1.75, 0.75, 3.5, 1 / 3, 0.125, 0.2]
     score = read("a.mid", midi(notes((4 * n, value, 60) for n, value in enumerate(values))))

@@ -89,8 +89,11 @@ def _ends(
 
     lengths = np.maximum(played - onsets / TICKS, 0)
     gate = _gate(onsets / TICKS, played, following / TICKS, tolerance)
+    # A note that stops right on a half beat was held in full, however early others are released.
+    held_in_full = np.abs(played - np.rint(2 * played) / 2) < 2 * _JITTERS[0]
+    released = np.where(held_in_full, 0, (lengths + tolerance) * (1 / gate - 1))
     earliest = np.maximum((played - tolerance) * TICKS, onsets + 1)
-    latest = (played + tolerance + (lengths + tolerance) * (1 / gate - 1)) * TICKS + 1
+    latest = (played + tolerance + released) * TICKS + 1
     middle = (earliest + latest) / 2 / TICKS
 
     ends = np.maximum(_nearest(played, _AS_PLAYED), onsets + TICKS // 64)
