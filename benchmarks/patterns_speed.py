@@ -19,10 +19,13 @@ from music21.features import DataInstance, jSymbolic
 import mirplug
 from mirplug_composer.patterns.ngrams import Ngrams
 
+EXTRACTORS = [each for each in jSymbolic.featureExtractors if not each.id.startswith("I")]
+"""All but those of instruments, which fail on kern files that name none."""
+
 
 def jsymbolic(stream):
     instance = DataInstance(stream)  # shared, so that each view of the score is made once
-    return [extractor(instance).extract() for extractor in jSymbolic.featureExtractors]
+    return [extractor(instance).extract() for extractor in EXTRACTORS]
 
 
 def cpu_seconds(function, argument):

@@ -2,5 +2,6 @@
 task: attribution
 dataset: music21_composers
 featurizers: [ngrams]
-transforms: [tf_idf]
-classifier: kernel_ridge
+classifier:
+  name: kernel_ridge
+  weighting: tf_idf

@@ -10,14 +10,12 @@ from mirplug_composer.patterns.texture import Texture
 from mirplug_composer.patterns.tonality import inferred_spelling
 from tests.patterns.music import compose, count, in_words, quarters
 
-EVERY = tuple(FAMILIES)
-
 
 def differing(a, b):
-    first, second = count(a, families=EVERY), count(b, families=EVERY)
+    first, second = count(a), count(b)
     return [
         name
-        for name in EVERY
+        for name in FAMILIES
         if not np.array_equal(first[name].keys, second[name].keys)
         or not np.array_equal(first[name].values, second[name].values)
     ]
@@ -129,13 +127,22 @@ def test_an_answer_at_the_twelfth_is_named_and_located():
 
 
 def test_chords_and_metre_are_named():
-    cadence = compose(quarters(71, 72), quarters(62, 64), quarters(55, 48))
-    assert in_words(cadence, "chords") == {"Chord: bass + major 3rd + 5th, bass up 4th": 1}
-    assert in_words(cadence, "metre")["Note: on the downbeat, major 3rd over the bass"] == 1
+    cadence = compose(
+        *(quarters(*v) for v in ([74, 71, 72], [69, 65, 67], [62, 62, 64], [53, 55, 48]))
+    )
+    assert list(in_words(cadence, "chords")) == [
+        "Chords: minor triad, root up 4th; then dominant 7th chord, root up 4th; then major triad"
+    ]
+    bass = "Melody: on the downbeat, up 2nd; then on a half or third of the measure, down 5th"
+    assert in_words(cadence, "metre")[bass] == 1
+
+
+def test_every_key_fits_the_integers_that_hold_it():
+    assert max(sum(shape.size for shape in shapes) for shapes in FAMILIES.values()) < 2**31
 
 
 def test_located_patterns_are_the_counted_ones_and_each_has_its_own_words(score):
-    for family, counts in count(score, families=EVERY).items():
+    for family, counts in count(score).items():
         found = Ngrams().locate(Features({"score": score}), family)
         again = Counts.of(found.keys)
         assert len(counts.keys)
@@ -148,9 +155,9 @@ def test_located_patterns_are_the_counted_ones_and_each_has_its_own_words(score)
 
 def test_scores_with_next_to_nothing_give_what_there_is():
     empty = Score(notes=np.zeros(0, NOTE), quarters=0, voices=())
-    assert not any(len(counts.keys) for counts in count(empty, families=EVERY).values())
+    assert not any(len(counts.keys) for counts in count(empty).values())
     assert not len(Ngrams().locate(Features({"score": empty}), "melody").keys)
-    assert count(compose(quarters(60)), families=EVERY)["degrees"].values.sum() == 1
+    assert count(compose(quarters(60)))["degrees"].values.sum() == 1
     solo = count(compose(quarters(60, 62, 64, 65)))
     assert len(solo["melody"].keys)
     assert not len(solo["counterpoint"].keys)

@@ -14,7 +14,7 @@ from mirplug_composer.patterns.weighting import TfIdf
 from tests.patterns.music import compose, quarters, ramble, samples_of, training_of
 
 STYLES = ([-1, 1, 1], [-2, 2, -1], [-3, 3, 1])
-MODEL = Pipeline([TfIdf()], KernelRidge())
+MODEL = Pipeline([], KernelRidge())
 
 
 def noisy(count, signal, seed=0):
@@ -173,6 +173,15 @@ def test_a_dense_table_counts_beside_the_patterns_whatever_its_unit():
     assert np.array_equal(said.probabilities.argmax(axis=1), labels[60:])
 
 
-def test_counts_without_weights_are_refused_with_the_remedy(corpus):
-    with pytest.raises(ComponentError, match="add tf_idf"):
-        KernelRidge().fit(corpus[0], training_of(corpus[1]))
+def test_weighting_beforehand_gives_the_same_answers(corpus):
+    samples, labels, state = corpus
+    apart = Pipeline([TfIdf()], KernelRidge())
+    again = apart.fit(samples.take(np.arange(45)), training_of(labels[:45]))
+    expected = MODEL.predict(state, samples, 3).probabilities
+    assert apart.predict(again, samples, 3).probabilities == pytest.approx(expected)
+
+
+def test_features_that_are_no_numbers_are_refused_with_the_remedy():
+    samples = Samples({"item": np.arange(2)}, {"tensor": [{}, {}]})
+    with pytest.raises(ComponentError, match="ngrams"):
+        KernelRidge().fit(samples, training_of([0, 1]))

@@ -1,13 +1,14 @@
 """The design matrix: all features side by side, built a few rows at a time."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mirplug import ComponentError, Counts, Samples, SparseTable, State, Table
+from mirplug import ComponentError, Samples, SparseTable, State, Table, Training, Transform
 from mirplug_composer.patterns.texture import Ints
 
 _TABLE_VARIANCE = 0.25
@@ -16,42 +17,33 @@ _TABLE_VARIANCE = 0.25
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """Each feature counts alike, so the kernel is the mean of the features' own kernels."""
+    """Each feature counts alike, so the kernel is the mean of the features' own kernels.
 
-    tables: Mapping[str, SparseTable | Table]
-    scaling: State
-    """The centre and the factor of each dense table's columns."""
+    Counts are weighted only when their rows are asked for, so that a large corpus is never in
+    memory twice.
+    """
+
+    samples: Samples
+    weighting: Transform
+    state: State
 
     @classmethod
-    def of(cls, samples: Samples, scaling: State | None = None) -> "Design":
-        """Take the tables among the features. Without a `scaling`, learn one from them."""
-        tables = {}
-        for name, batch in samples.features.items():
-            if isinstance(batch, SparseTable | Table):
-                tables[name] = batch
-            elif isinstance(batch, Sequence) and batch and isinstance(batch[0], Counts):
-                raise ComponentError(
-                    f'The counts in "{name}" need weights: add tf_idf to the recipe\'s transforms.'
-                )
-        if not tables:
-            raise ComponentError(
-                "kernel_ridge needs pattern counts or tables of numbers, such as those of ngrams."
-            )
-        if scaling is None:
-            scaling = {n: _scaling(t) for n, t in tables.items() if isinstance(t, Table)}
-        return cls(tables, scaling)
+    def fit(cls, samples: Samples, weighting: Transform, training: Training) -> "Design":
+        dense = {n: _scaling(t) for n, t in samples.features.items() if isinstance(t, Table)}
+        state = {"weighting": weighting.fit(samples, training), "scaling": dense}
+        return cls(samples, weighting, state)
 
     def rows(self, chosen: Ints) -> Any:
         """Return some samples as one sparse array."""
         from scipy.sparse import csr_array, hstack
 
         parts = []
-        for name, table in self.tables.items():
-            values = table.values[chosen]
-            if isinstance(table, Table):
-                centre, factor = self.scaling[name]
-                values = csr_array((values - centre) * factor)
-            parts.append(values)
+        for name, table in self._tables(chosen).items():
+            values = table.values
+            if name in self.state["scaling"]:
+                centre, factor = self.state["scaling"][name]
+                values = (values - centre) * factor
+            parts.append(csr_array(values))
         joined = hstack(parts, format="csr")
         joined.data /= len(parts) ** 0.5
         return joined
@@ -59,17 +51,33 @@ class Design:
     def spans(self) -> Iterator[tuple[str, Ints, slice]]:
         """Yield each feature of patterns with its keys and its columns."""
         start = 0
-        for name, table in self.tables.items():
+        for name, table in self._layout.items():
             end = start + table.values.shape[1]
             if isinstance(table, SparseTable):
                 yield name, table.keys, slice(start, end)
             start = end
 
+    @cached_property
     def is_pattern(self) -> NDArray[np.bool_]:
-        """Say of each column whether it is a pattern's."""
-        tables = self.tables.values()
+        """Whether each column is a pattern's."""
+        tables = self._layout.values()
         widths = [table.values.shape[1] for table in tables]
         return np.repeat([isinstance(table, SparseTable) for table in tables], widths)
+
+    @cached_property
+    def _layout(self) -> dict[str, SparseTable | Table]:
+        return self._tables(np.zeros(1, np.int64))
+
+    def _tables(self, chosen: Ints) -> dict[str, SparseTable | Table]:
+        part = self.samples.take(chosen)
+        features = {**part.features, **self.weighting.apply(self.state["weighting"], part)}
+        tables = {name: t for name, t in features.items() if isinstance(t, SparseTable | Table)}
+        if not tables:
+            raise ComponentError(
+                "kernel_ridge needs pattern counts or tables of numbers: add a featurizer such "
+                "as ngrams to the recipe."
+            )
+        return tables
 
 
 def _scaling(table: Table) -> tuple[NDArray[np.float32], NDArray[np.float32]]:

@@ -45,13 +45,16 @@ FAMILIES: Mapping[str, tuple[Shape, ...]] = {
         Shape("Written", "lines", (t.WRITTEN,)),
         Shape("Written", "lines", (t.WRITTEN_DEGREE, t.WRITTEN)),
     ),
-    "degrees": (Shape("Note", "lines", (t.DEGREE, t.OVER_BASS)),),
+    "degrees": (
+        Shape("Note", "lines", (t.DEGREE, t.OVER_BASS)),
+        Shape("Line", "lines", (t.OVER_BASS, t.INTERVAL), (t.OVER_BASS,)),
+    ),
     "figuration": (
         Shape("Note", "lines", (t.UNDER_TOP, t.CONTOUR), (t.UNDER_TOP,)),
         Shape("Note", "lines", (t.OVER_BASS, t.PACE)),
         Shape("Note", "lines", (t.STEPS_OVER_BASS, t.RATIO)),
     ),
-    "chords": (Shape("Chord", "chords", (t.CHORD, t.BASS_MOVES)),),
+    "chords": (Shape("Chords", "chords", *[(t.CHORD, t.ROOT_MOVES)] * 2, (t.CHORD,)),),
     "progressions": (
         Shape("Beat by beat", "beats", *[(t.BASS_MOVES,)] * 2),
         Shape("Beat by beat", "beats", *[(t.TOP_MOVES,)] * 2),
@@ -78,9 +81,9 @@ FAMILIES: Mapping[str, tuple[Shape, ...]] = {
         Shape("Line", "lines", (t.STEPS, t.RECURS_AT)),
         Shape("Top line", "top", (t.RECURS_FOR, t.REGISTER)),
     ),
-    "texture": (Shape("Note", "lines", (t.REGISTER, t.PACE)),),
-    "metre": (Shape("Note", "lines", (t.STRENGTH, t.OVER_BASS)),),
+    "texture": (
+        Shape("Note", "lines", (t.REGISTER, t.PACE)),
+        Shape("Spacing", "pairs", (t.WIDTH,)),
+    ),
+    "metre": (Shape("Melody", "lines", *[(t.STRENGTH, t.STEPS)] * 2),),
 }
-
-DEFAULT_FAMILIES = tuple(name for name in FAMILIES if name not in ("chords", "metre"))
-"""Whole chords follow the scoring, and metrical places the barring, more than the composer."""

@@ -3,6 +3,7 @@
 import numpy as np
 
 from mirplug_composer.patterns import traits as t
+from mirplug_composer.patterns.chord_types import PERIOD, ROOT, TYPE
 from mirplug_composer.patterns.reading import Reading
 from mirplug_composer.patterns.shapes import Chain
 from mirplug_composer.patterns.texture import firsts, in_turn
@@ -12,11 +13,11 @@ def chords(reading: Reading) -> Chain:
     """Return each change in the pitch classes that sound."""
     notes = reading.notes
     moment, note = notes.sounding
-    starts, bass = np.flatnonzero(firsts(moment)), notes.pitch[notes.bass]
-    changes = firsts(np.bitwise_or.reduceat(1 << notes.pitch[note] % 12, starts))
-    over_bass = np.bitwise_or.reduceat(1 << (notes.pitch[note] - bass[moment]) % 12, starts)
-    bass, following = bass[changes], in_turn(int(changes.sum()))
-    traits = {t.CHORD: over_bass[changes] >> 1, t.BASS_MOVES: (bass[following] - bass) % 12}
+    sets = np.bitwise_or.reduceat(1 << notes.pitch[note] % 12, np.flatnonzero(firsts(moment)))
+    changes = firsts(sets)
+    sets, following = sets[changes], in_turn(int(changes.sum()))
+    moves = (ROOT[sets[following]] - ROOT[sets]) % np.gcd(PERIOD[sets[following]], PERIOD[sets])
+    traits = {t.CHORD: TYPE[sets], t.ROOT_MOVES: moves}
     return Chain(notes.moments[changes], following, traits)
 
 

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from mirplug import Counts, Features, Featurizer, Occurrences, did_you_mean
-from mirplug_composer.patterns.families import CHAINS, DEFAULT_FAMILIES, FAMILIES
+from mirplug_composer.patterns.families import CHAINS, FAMILIES
 from mirplug_composer.patterns.reading import Reading
 from mirplug_composer.patterns.shapes import Chain
 from mirplug_composer.patterns.texture import TICKS, Ints, Texture
@@ -23,7 +23,7 @@ class Ngrams(Featurizer):
     another split into staves and spines.
     """
 
-    families: tuple[str, ...] = DEFAULT_FAMILIES
+    families: tuple[str, ...] = tuple(FAMILIES)
     """The families to count. Each is one feature."""
     editorial_accidentals: bool = False
     """Whether to hear the accidentals that an editor added, which are not the composer's."""
@@ -45,11 +45,10 @@ class Ngrams(Featurizer):
 
     def __call__(self, features: Features) -> dict[str, Counts]:
         if (chains := self._chains(features)) is None:
-            return {name: Counts.of(np.zeros(0, np.int64)) for name in self.families}
-        return {
-            name: Counts.of(np.concatenate([keys for keys, _, _ in _found(name, chains)]))
-            for name in self.families
-        }
+            return {name: Counts.of(np.zeros(0, np.int32)) for name in self.families}
+        found = {name: [keys for keys, _, _ in _found(name, chains)] for name in self.families}
+        # Narrow keys spare a third of the memory that a large corpus takes.
+        return {name: Counts.of(np.concatenate(k, dtype=np.int32)) for name, k in found.items()}
 
     def describe(self, feature: str, key: int) -> str:
         for shape in FAMILIES[feature]:

@@ -1,17 +1,18 @@
 """The classifier: kernel ridge with calibrated probabilities, a flag, and its reasons."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Any
 
 import numpy as np
 from annotated_types import Ge, Gt, Le, Lt
 
-from mirplug import Classifier, Counts, Evidence, Prediction, Samples, State, Training
+from mirplug import Classifier, Counts, Evidence, Prediction, Samples, State, Training, Transform
 from mirplug_composer.patterns import familiarity
 from mirplug_composer.patterns.calibration import calibrate, softmax
 from mirplug_composer.patterns.design import Design
 from mirplug_composer.patterns.regression import Floats, Regression, shards, variety
 from mirplug_composer.patterns.texture import Ints
+from mirplug_composer.patterns.weighting import TfIdf
 
 _PROFILE_COLUMNS = 2048
 """Training scores are kept on their most variable columns alone, to say which are similar."""
@@ -26,10 +27,12 @@ class KernelRidge(Classifier):
     """
 
     features: tuple[str, ...] = ()
-    """The weighted patterns and dense tables to use; all of them if none is named."""
+    """The counts and tables to use; all of them if none is named."""
+    weighting: Transform = field(default_factory=TfIdf)
+    """What turns counts into numbers. It learns from the same samples as the ridge."""
     penalty: Annotated[float, Ge(1e-4)] = 0.008
     """The ridge, against a kernel whose diagonal is about 1."""
-    balance: Annotated[float, Ge(0), Le(1)] = 0.55
+    balance: Annotated[float, Ge(0), Le(1)] = 0.65
     """A class's output is divided by its size to this power, since ridge shrinks rare classes."""
     flagged: Annotated[float, Gt(0), Lt(0.5)] = 0.08
     """The share of held-out training scores that may be flagged as unfamiliar."""
@@ -44,7 +47,8 @@ class KernelRidge(Classifier):
         class_count = training.class_count
         classes, labels = np.unique(training.labels, return_inverse=True)
         training = replace(training, labels=labels, class_count=len(classes))
-        design, parts = Design.of(samples), shards(training, self.exact_up_to)
+        design = Design.fit(samples, self.weighting, training)
+        parts = shards(training, self.exact_up_to)
         state, optimism = self._regress(design, training, parts)
         outputs, common, profiles = _held_out(state, design, training, parts)
         outputs -= optimism
@@ -66,7 +70,7 @@ class KernelRidge(Classifier):
         self, design: Design, training: Training, parts: list[Ints]
     ) -> tuple[dict[str, Any], Floats]:
         """Average the parts' fits. A part speaks for a class by its share of that class."""
-        count, is_pattern = training.class_count, design.is_pattern()
+        count, is_pattern = training.class_count, design.is_pattern
         held = np.array([np.bincount(training.labels[part], minlength=count) for part in parts])
         sizes = held.sum(axis=0)
         weights, spread = np.zeros((2, len(is_pattern), count), np.float32)
@@ -87,7 +91,7 @@ class KernelRidge(Classifier):
         means = sums / sizes.sum()
         profiled = np.sort(np.argsort(means * sums - squares, kind="stable")[:_PROFILE_COLUMNS])
         state = {
-            "scaling": design.scaling,
+            "design": design.state,
             "weights": weights,
             "intercepts": intercepts,
             "boosts": (seen_at_once / seen_at_once.mean()) ** -self.balance,
@@ -99,7 +103,7 @@ class KernelRidge(Classifier):
         return state, optimism
 
     def predict(self, state: State, samples: Samples) -> Prediction:
-        rows = Design.of(samples, state["scaling"]).rows(np.arange(len(samples)))
+        rows = Design(samples, self.weighting, state["design"]).rows(np.arange(len(samples)))
         outputs = rows @ state["weights"] + state["intercepts"]
         logits = state["sharpness"] * state["boosts"] * outputs + state["offsets"]
         probabilities = np.zeros((len(samples), state["class_count"]))
@@ -110,7 +114,7 @@ class KernelRidge(Classifier):
         return Prediction(probabilities, {"unfamiliarity": odd, "unfamiliar": (odd > 1) * 1})
 
     def explain(self, state: State, sample: Samples, target: int, rival: int) -> Evidence:
-        design = Design.of(sample, state["scaling"])
+        design = Design(sample, self.weighting, state["design"])
         row = design.rows(np.zeros(1, np.int64))
         sides = (state["classes"] == target) * 1 - (state["classes"] == rival)
         leads = state["weights"] @ (sides * state["sharpness"] * state["boosts"]).astype("f4")
@@ -132,7 +136,7 @@ def _held_out(
         rows, own = design.rows(part), (part, training.labels[part])
         outputs[part] = rows @ state["weights"] + state["intercepts"]
         profiles[part] = _profiles(state, rows)
-        rows.data *= design.is_pattern()[rows.indices]
+        rows.data *= design.is_pattern[rows.indices]
         _, work, sizes = np.unique(
             training.groups[part] * training.class_count + own[1],
             return_inverse=True,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from mirplug_composer.patterns.chord_types import TYPES
 from mirplug_composer.patterns.shapes import Trait
 
 RATIOS = ("1/8", "1/6", "1/4", "1/3", "1/2", "2/3", "1", "3/2", "2", "3", "4", "6", "8")
@@ -12,6 +13,16 @@ _SEMITONES = (
     *("minor 6th", "major 6th", "minor 7th", "major 7th"),
 )
 _DEGREES = ("octave", "2nd", "3rd", "4th", "5th", "6th", "7th")
+_CHORDS: dict[tuple[int, ...], str] = {
+    (): "one pitch class",
+    (7,): "open 5th",
+    (4, 7): "major triad",
+    (3, 7): "minor triad",
+    (3, 6): "diminished triad",
+    (4, 8): "augmented triad",
+    (4, 7, 10): "dominant 7th chord",
+    (3, 6, 9): "diminished 7th chord",
+}
 _COMPOUND = ("unison", *_SEMITONES[1:], "octave")
 
 
@@ -21,6 +32,12 @@ def _spelled(fifths: int) -> str:
 
 
 _SPELLED = tuple(_spelled(fifths) for fifths in range(-12, 13))
+
+
+def _chord(bits: int) -> str:
+    above = tuple(semitones for semitones in range(1, 12) if bits >> semitones & 1)
+    unnamed = " + ".join(["root", *(_SEMITONES[semitones] for semitones in above)])
+    return _CHORDS.get(above, unnamed) if bits else "cluster"
 
 
 def _each(template: str, words: Iterable[object], leads_on: bool = False) -> Trait:
@@ -105,12 +122,8 @@ ANSWERED_AFTER = Trait(
 )
 
 # Of a harmony
-CHORD = Trait(
-    tuple(
-        " + ".join(["bass", *(name for i, name in enumerate(_SEMITONES[1:]) if notes >> i & 1)])
-        for notes in range(2**11)
-    )
-)
+CHORD = Trait(tuple(map(_chord, TYPES.tolist())))
+ROOT_MOVES = _motion("root")
 BASS_MOVES = _motion("bass")
 TOP_MOVES = _motion("top")
 TOP_OVER_BASS = Trait(tuple(f"{size} between the outer voices" for size in _SPELLED))

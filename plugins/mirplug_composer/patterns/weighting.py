@@ -32,7 +32,9 @@ class TfIdf(Transform):
         for name, scores in _counted(samples):
             keys, spread = np.unique(np.concatenate([s.keys for s in scores]), return_counts=True)
             kept = spread >= self.min_scores
-            vocabularies[name] = Counts(keys[kept], spread[kept].astype(np.float32))
+            vocabularies[name] = Counts(
+                keys[kept].astype(np.int64), spread[kept].astype(np.float32)
+            )
         return {"scores": len(samples), "vocabularies": vocabularies}
 
     def apply(self, state: State, samples: Samples) -> dict[str, SparseTable]:
