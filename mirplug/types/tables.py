@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from mirplug.errors import ComponentError
 
 Rows = NDArray[np.int64]
+Keys = NDArray[np.signedinteger[Any]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,16 +46,16 @@ class Table:
 class Counts:
     """A number for each pattern found in one sample. The featurizer can name each key."""
 
-    keys: NDArray[np.int64]
+    keys: Keys
     """Distinct and ascending."""
     values: NDArray[np.float32]
 
     @classmethod
-    def of(cls, occurrences: NDArray[np.int64]) -> "Counts":
+    def of(cls, occurrences: Keys) -> "Counts":
         keys, counts = np.unique(occurrences, return_counts=True)
         return cls(keys, counts.astype(np.float32))
 
-    def at(self, keys: NDArray[np.int64]) -> NDArray[np.float32]:
+    def at(self, keys: Keys) -> NDArray[np.float32]:
         """Return the value of each key, or 0 for one that was not found."""
         positions = np.searchsorted(self.keys, keys)
         found = np.append(self.keys, 0)[positions] == keys

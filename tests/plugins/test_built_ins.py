@@ -7,8 +7,7 @@ from mirplug.recipe.blocks import component_of
 from mirplug.recipe.nodes import Node
 from mirplug.testing import check, write_excerpts, write_scores
 
-PATTERNS = ["ngrams", "tf_idf"]
-AFTER = {"tf_idf": PATTERNS[:1], "kernel_ridge": PATTERNS}
+AFTER = {"tf_idf": ["ngrams"], "kernel_ridge": ["ngrams"]}
 PARAMETERS = {
     "search": {"classifier": "logistic", "grid": {"c": [0.1, 1]}},
     "stack": {"classifiers": ["logistic", "svm"]},
