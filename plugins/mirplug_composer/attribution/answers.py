@@ -17,7 +17,6 @@ from mirplug_composer.attribution.verdicts import Verdict, ranked, unfamiliar_ro
 _ROWS_IN_SUMMARY = 20
 _ROWS_IN_REPORT = 3000
 _NAMES_IN_OPENING = 3
-_LIKELIEST = 5
 _ANSWER = ["Attribution", "Probability", "Next"]
 
 
@@ -27,8 +26,9 @@ def answer_summary(outcome: Outcome, works: Sequence[Verdict]) -> list[Section]:
     if works[1:]:
         parts.append(first_rows(_works_grid(outcome, works), _ROWS_IN_SUMMARY))
     elif not works[0].unfamiliar:
-        odds = [[name, percent(p)] for name, p in works[0].probabilities.items() if p]
-        parts.append(Grid(["Likeliest", "Probability"], odds[:_LIKELIEST]))
+        odds = enumerate(works[0].probabilities.items())
+        rows = [[name, percent(p)] for rank, (name, p) in odds if rank < 2 or p >= 0.01]
+        parts.append(Grid(["Likeliest", "Probability"], rows))
     if 0 < len((movements := _movements_grid(outcome, works)).rows) <= _ROWS_IN_SUMMARY:
         parts.append(movements)
     return [Section("Attribution", [*parts, Text(_caveats(outcome, works))])]
