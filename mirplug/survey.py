@@ -183,7 +183,7 @@ def _survey_item(labelled: bool, analysis: Analysis) -> Surveyed:
     return Surveyed(
         content=analysis.content,
         facts=records | dict(analysis.item.columns),
-        notices=source.notices,
+        notices=source.notices + (analysis.measures.notices if analysis.plan.segmenter else ()),
         index=samples.index,
         identity=task.identify(analysis, samples),
         labels=task.labels(analysis, samples) if labelled else np.full(len(samples), ""),

@@ -137,6 +137,8 @@ class Measures:
     edges: NDArray[np.float64]
     """Downbeats in seconds, then the end of the last measure."""
     numbers: NDArray[np.int64]
+    notices: tuple[str, ...] = ()
+    """What the segmenter assumed, in sentences for the user."""
 
     def __len__(self) -> int:
         return len(self.numbers)
