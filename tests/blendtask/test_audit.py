@@ -36,6 +36,7 @@ def test_each_fault_is_found(tmp_path, capsys):
         quartet.write_stems(tmp_path / name, improvised(seed) | {"Horn": []})
     quartet.write_stems(tmp_path / "copy", dict(zip("xy", improvised(0).values(), strict=True)))
     shutil.copy(tmp_path / "b" / "Flute.wav", tmp_path / "b" / "Piccolo.wav")
+    (tmp_path / "annotations (1).xlsx").touch()
     rows = [
         ["a", 1, 2, "Fl., Horn", 3],
         ["b", 3, 4, "Flute, Oboe", 3],
@@ -48,6 +49,7 @@ def test_each_fault_is_found(tmp_path, capsys):
         "No piece is given for c",
         "With only 2 annotated pieces",
         "a and b both hold mm. 3-4 of K 550",
+        "annotations (1).xlsx is not read",
         "left out of every run: copy",
         "cell D2: Horn blends, but is silent",
         "cell D4: this group has another rating",

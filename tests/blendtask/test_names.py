@@ -1,7 +1,7 @@
 import pytest
 
 from mirplug import InputError
-from mirplug_blend.task import instruments
+from mirplug_blend.stems import instruments
 from mirplug_blend.task.names import match_voices, score_order
 
 LONG = [

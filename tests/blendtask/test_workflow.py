@@ -153,12 +153,14 @@ def test_annotators_agreement_and_what_was_left_out(data, tmp_path):
     rows = [[*row, "Ann"] for name in ("first", "second") for row in quartet.groups(name)]
     rows += [["first", 1, 3, "Fl, Cl", "Ben"], ["first", 1, 3, "reviewed", "ben "]]
     folder = quartet.linked(data, tmp_path / "data", rows, [*HEADER, "Annotator"])
+    (folder / "Annotations corrected.xlsx").touch()
     recipe = RECIPE | {"evaluation": {"folds": 2}}
     outcome = mirplug.run(recipe, data=folder, out=tmp_path / "run", **QUIET)
     sections = Blend().summary(outcome)
     # Of 12 samples in mm. 1-3, both say blend in 3, and Ann alone in 1.
     assert parts_of(sections, Grid)[0].rows == [["Ann and Ben", "12", "91.7%", "0.80"]]
     assert "listed as reviewed count in first" in parts_of(sections, Text)[0].text
+    assert "Annotations corrected.xlsx is not read" in parts_of(sections, Text)[1].text
     assert any("third" in notice for notice in outcome.notices)
     assert set(outcome["excerpt"]) == {"first", "second"}
     assert "Ann and Ben" in (tmp_path / "run" / "report.html").read_text()

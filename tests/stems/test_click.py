@@ -192,6 +192,32 @@ def test_the_click_may_run_on_after_the_music(tmp_path):
     assert_measures(segment(tmp_path, EVEN[1:4], (1, 3)), EVEN[1:5])
 
 
+@pytest.mark.parametrize(
+    ("count", "notes", "span", "said"),
+    [
+        (4, EVEN[2:-1], (None, None), "clicks before 4.5 s are taken for a count-in"),
+        (4, EVEN[2:-1], (21, None), "clicks before 4.5 s are taken for a count-in"),
+        (4, [2, *EVEN[1:-1]], (None, None), "taken for a pickup, measure 0"),
+        (4, [2, *EVEN[1:-1]], (1, 5), "pickup before measure 1 is left out"),
+        (2, EVEN[:-1], (None, None), "each is taken for a downbeat"),
+    ],
+)
+def test_what_was_assumed_is_said(tmp_path, count, notes, span, said):
+    times, strong = beats(EVEN, count)
+    click_beats(tmp_path, times, strong | (count == 2))
+    (notice,) = segment(tmp_path, notes, span).notices
+    assert said in notice
+
+
+@pytest.mark.parametrize(
+    ("count", "notes", "span"),
+    [(1, EVEN[:-1], (None, None)), (4, EVEN[:-1], (None, None)), (4, EVEN[2:-1], (21, 24))],
+)
+def test_nothing_is_said_where_nothing_was_assumed(tmp_path, count, notes, span):
+    click_beats(tmp_path, *beats(EVEN, count))
+    assert segment(tmp_path, notes, span).notices == ()
+
+
 def test_a_single_measure(tmp_path):
     click_beats(tmp_path, *beats(EVEN[:2], 4))
     assert_measures(segment(tmp_path, [0.5, 2], (7, 7)), EVEN[:2], 7)

@@ -22,11 +22,13 @@ def band(folder, names=LINES, rate=RATE):
 def assert_left_out(folder, *names, voices=LINES):
     stems = read(folder)
     assert set(stems.voices) == set(voices)
-    assert stems.notices == tuple(f"{n} is left out: it is a mix of other stems." for n in names)
+    assert [notice.partition(" is left out: it is a mix")[0] for notice in stems.notices] == [
+        *names
+    ]
 
 
 @pytest.mark.parametrize("size", [2, 3, 5])
-def test_a_sum_is_left_out_whatever_its_name(tmp_path, size):
+def test_a_sum_is_left_out_though_it_is_not_named_as_a_mix(tmp_path, size):
     names = list(LINES)[:size]
     write(tmp_path, "Schubert 9.wav", sum(band(tmp_path, names)))
     assert_left_out(tmp_path, "Schubert 9.wav", voices=names)
@@ -51,6 +53,37 @@ def test_a_mix_with_the_click_in_it(tmp_path):
     write(tmp_path, "click.wav", click)
     write(tmp_path, "all.wav", 0.5 * (sum(band(tmp_path)) + click))
     assert_left_out(tmp_path, "all.wav")
+
+
+@pytest.mark.parametrize(
+    ("prefix", "name", "is_voice"),
+    [
+        ("", "07_Vln. II", True),
+        ("", "Horn in F solo", True),
+        ("", "v2", True),
+        ("", "Ondes voice", True),
+        ("Sym5_", "Bassoon", True),
+        ("Violin concerto ", "Bassoon", True),
+        ("Violin concerto ", "1806", False),
+        ("", "Horn concerto", False),
+        ("", "K550", False),
+    ],
+)
+def test_a_name_overrules_the_sound_of_a_sum(tmp_path, prefix, name, is_voice):
+    sounds = {voice: melody(pitches) for voice, pitches in LINES.items()}
+    for voice, sound in (sounds | {name: sum(sounds.values())}).items():
+        write(tmp_path, f"{prefix}{voice}.wav", sound)
+    stems = read(tmp_path)
+    assert (prefix + name in stems.voices) == is_voice
+    (notice,) = stems.notices
+    assert ("is kept" if is_voice else 'add "voice" to its name') in notice
+
+
+def test_a_tone_whose_partials_are_the_other_voices(tmp_path):
+    low, high = (0.2 * np.sin(2 * np.pi * f * np.arange(4 * RATE) / RATE) for f in (220, 440))
+    for name, sound in {"a": low, "b": high, "c": low + high / 2}.items():
+        write(tmp_path, f"{name}.wav", sound)
+    assert list(read(tmp_path).voices) == ["a", "b", "c"]
 
 
 def test_two_mixes(tmp_path):

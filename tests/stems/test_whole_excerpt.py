@@ -51,3 +51,12 @@ def test_a_studio_export_gives_the_measures_and_notes_of_the_clean_one(clean, tm
         wanted = voice.pitch[:-8, 0]
         heard = voices[name].pitch[count_in // 256 :, 0][: len(wanted)]
         assert np.mean(np.abs(heard - wanted)[~np.isnan(wanted)] < 0.5) > 0.9, name
+
+
+def test_a_note_held_past_the_last_click_is_no_measure_but_is_mentioned(tmp_path):
+    for name, hertz in {"Flute": 440, "Oboe": 220}.items():
+        write(tmp_path, f"{name}.wav", 0.2 * np.sin(2 * np.pi * hertz * np.arange(6 * RATE) / RATE))
+    write(tmp_path, "click.wav", clicks([0, 2, 4], 6))
+    measures = analyse("blend_svm", tmp_path).measures
+    assert measures.numbers.tolist() == [1, 2]
+    assert "sound after the last click is no measure" in measures.notices[0]

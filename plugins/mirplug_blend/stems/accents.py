@@ -13,7 +13,12 @@ _DECIBELS = 0.8  # the least difference between two kinds of pulse
 _SEMITONES = 0.5
 _MOST_KINDS = 4  # count-in, downbeat, beat and subdivision
 _QUICKEST_MEASURE = 0.51  # seconds; only a presto has shorter ones
+_SLOWEST_BEAT = 1.6  # seconds; a metronome stops at 40 a minute
 _NO_PATTERN = "its clicks vary, but fall into no pattern of accents"
+_ALL_DOWNBEATS = (
+    "The clicks are all alike, so each is taken for a downbeat. If they are beats, list the "
+    "times of the downbeats in a file named downbeats.txt."
+)
 _REMEDY = "List the times of the downbeats in a file named downbeats.txt beside it."
 
 
@@ -27,12 +32,21 @@ def grid_of_click(pulses: Pulses, file: Path) -> Grid:
     kinds = _clusters(levels, _DECIBELS) * _MOST_KINDS + _clusters(pitches, semitones)
     first = _count_in(kinds)
     if len(set(kinds[first:])) == 1:
-        doubt = ""
+        doubt = assumption = ""
+        gap = np.median(np.diff(times[first:])) if len(times) > first + 1 else np.inf
         if np.ptp(levels[first:]) > 3 or np.ptp(pitches[first:]) > 3 * semitones:
             doubt = _NO_PATTERN
-        elif len(times) > first + 1 and np.median(np.diff(times[first:])) < _QUICKEST_MEASURE:
+        elif gap < _QUICKEST_MEASURE:
             doubt = "its clicks are quick and all alike"
-        return Grid(file=file, downbeats=times[first:], weak_beats=times[:first], doubt=doubt)
+        elif gap < _SLOWEST_BEAT:
+            assumption = _ALL_DOWNBEATS
+        return Grid(
+            file=file,
+            downbeats=times[first:],
+            weak_beats=times[:first],
+            doubt=doubt,
+            assumption=assumption,
+        )
 
     times = times[whole]
     accent = _accent(kinds[first:], times[first:], levels[first:], pitches[first:], file)

@@ -18,6 +18,8 @@ class Grid:
     weak_beats: NDArray[np.float64] = field(default_factory=lambda: np.zeros(0))
     doubt: str = ""
     """Why these may not be downbeats, in which case only the count of measures can prove it."""
+    assumption: str = ""
+    """A notice of a slighter doubt, which the count of measures would also settle."""
 
     def error(self, message: str) -> InputError:
         return InputError(f"{self.file}: {message}")

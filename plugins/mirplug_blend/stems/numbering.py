@@ -1,5 +1,6 @@
 """From downbeats to numbered measures: what counts in, what leads in, and what only rings on."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,7 @@ from mirplug_blend.stems.grid import Grid
 from mirplug_blend.stems.playing import EARLY, Playing
 
 _ASK_FOR_SPAN = "Give its first_measure and last_measure in excerpts.csv."
+_IF_WRONG = "If that is wrong, give first_measure and last_measure in excerpts.csv."
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -42,7 +44,36 @@ def number_measures(grid: Grid, playing: Playing, span: tuple[int | None, int | 
     if stop > stretches.clicked:
         _refuse_early_stop(grid, playing)
     numbers = np.arange(first, first + stop - start, dtype=np.int64)
-    return Measures(edges=stretches.edges[start : stop + 1], numbers=numbers)
+    notices = []
+    if start > stretches.entry:
+        notices.append(f"The pickup before measure {first} is left out.")
+    if last is None and grid.assumption:
+        notices.append(grid.assumption)
+    if last is None and (guesses := [*_guesses(stretches, playing, start, stop, first)]):
+        notices.append(" ".join([*guesses, _IF_WRONG]))
+    return Measures(
+        edges=stretches.edges[start : stop + 1], numbers=numbers, notices=tuple(notices)
+    )
+
+
+def _guesses(
+    stretches: _Stretches, playing: Playing, start: int, stop: int, first: int
+) -> Iterator[str]:
+    """Say what was decided with no count of measures to bear it out."""
+    edges = stretches.edges
+    if min(start, stretches.entry):
+        time = edges[stretches.entry]
+        yield f"The clicks before {time:.1f} s are taken for a count-in, not for rests."
+    if first == 0 and (stretches.has_pickup or stretches.lateness > 0.6):
+        yield "The first notes are taken for a pickup, measure 0."
+    if stop < len(edges) - 1 and _is_held_through(edges, stop, playing):
+        yield "The sound after the last click is no measure, since no note starts in it."
+
+
+def _is_held_through(edges: NDArray[np.float64], stretch: int, playing: Playing) -> bool:
+    """Whether sound fills a stretch that is long enough for a measure, as a release does not."""
+    before, start, end = edges[stretch - 1 : stretch + 2]
+    return bool(end - start > (start - before) / 2) and playing.fills(start, end)
 
 
 def _stretches(grid: Grid, playing: Playing) -> _Stretches:

@@ -10,11 +10,14 @@ from mirplug import RATE, InputError, Reader, Stem, Stems
 from mirplug_blend.stems.folder import Folder
 from mirplug_blend.stems.mixes import find_mixes
 from mirplug_blend.stems.recording import Recording
+from mirplug_blend.stems.spelling import is_named_as_voice
 
 _PROBES = 32
 _PROBE_SECONDS = 0.04  # a whole number of samples at every usual rate, so that probes line up
 _SLIGHTLY_SHORTER = 1.0  # seconds
 _ENDING = 0.004  # seconds in which even a quick fade has died away
+_LEFT_OUT = '{} is left out: it is a mix of other stems. To keep it, add "voice" to its name.'
+_KEPT = "{} is kept for its name, but sounds like a mix of other stems. If it is one, move it out."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,7 +45,10 @@ class StemsReader(Reader):
         shares = np.sort(np.arange(1, _PROBES + 1) * (np.sqrt(5) - 1) / 2 % 1)
         starts = np.floor(shares * usual / _PROBE_SECONDS) * _PROBE_SECONDS
         probes = np.stack([each.probes(starts, _PROBE_SECONDS) for each in recordings])
-        mixes = [recordings[position] for position in find_mixes(probes)]
+        sums = [recordings[position] for position in find_mixes(probes)]
+        # A voice that doubles several others can sound like their sum, so its name overrules.
+        names = [file.stem for file in folder.voices]
+        mixes = [each for each in sums if not is_named_as_voice(each.path.stem, names)]
         voices = [each for each in recordings if each not in mixes]
         for recording, heard in zip(recordings, probes, strict=True):
             if recording in voices and recording.seconds < usual - _SLIGHTLY_SHORTER:
@@ -52,7 +58,7 @@ class StemsReader(Reader):
         length = round(seconds * RATE)
         notices = [
             *folder.notices,
-            *(f"{mix.path.name} is left out: it is a mix of other stems." for mix in mixes),
+            *((_LEFT_OUT if each in mixes else _KEPT).format(each.path.name) for each in sums),
             *(
                 f"{each.path.name} ends {seconds - each.seconds:.1f} s early: the rest is silence."
                 for each in voices

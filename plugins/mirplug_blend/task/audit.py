@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from mirplug import HOP, Analysis, Grid, Item, Section, Text, Workspace
 from mirplug_blend.task.annotations import Mark
 from mirplug_blend.task.ranges import Span, in_words
-from mirplug_blend.task.summary import some_of
+from mirplug_blend.task.summary import not_read, some_of
 from mirplug_blend.task.truth import groups_of, marks_of
 
 _FEWEST_PIECES = 5
@@ -99,6 +99,7 @@ def _pieces(items: Sequence[Item]) -> Iterator[str]:
 
 
 def _annotations(items: Sequence[Item], hearings: Sequence[_Hearing]) -> Iterator[str]:
+    yield from not_read(items[0])
     if bare := [item.name for item in items if not marks_of(item)]:
         yield f"No annotations, so left out of every run: {some_of(bare)}."
     for item, hearing in zip(items, hearings, strict=True):

@@ -55,9 +55,7 @@ def _check(item: Item) -> None:
 
 def with_annotations(item: Item) -> Item:
     """Return an input of `predict` with the annotations of the data folder that it lies in."""
-    home = home_of(item.path)
-    if item.path.is_file() and home.name == item.name and not table_in(home, "annotations"):
-        home = home.parent  # a score alone in its excerpt's folder
+    home = data_folder_of(item)
     if item.truth is not None or not table_in(home, "annotations"):
         return item
     return next(other for other in annotated_excerpts(home) if other.name == item.name)
@@ -71,7 +69,7 @@ def new_excerpts(path: Path) -> list[Item]:
     alone = excerpt_at(path)
     # A stray recording or score does not make a folder of excerpts into one excerpt.
     if alone and (not path.is_dir() or _holds_one_excerpt(path, within)):
-        return with_details([alone], home_of(path))
+        return with_details([alone], _home_of(path))
     items = with_details(within, path) if within else []
     for folder in _other_folders(path, within) if path.is_dir() else []:  # such as one a piece
         items += with_details(excerpts_in(folder), folder)
@@ -92,6 +90,14 @@ def _holds_one_excerpt(folder: Path, within: list[Item]) -> bool:
     return not (has_subfolders or table_in(folder, "excerpts"))
 
 
-def home_of(path: Path) -> Path:
+def data_folder_of(item: Item) -> Path:
+    """Return the folder in which an excerpt's annotations would lie."""
+    home = _home_of(item.path)
+    if item.path.is_file() and home.name == item.name and not table_in(home, "annotations"):
+        return home.parent  # a score alone in its excerpt's folder
+    return home
+
+
+def _home_of(path: Path) -> Path:
     """Return the folder that holds an excerpt, which for a link is where the link lies."""
     return Path(os.path.abspath(path)).parent  # noqa: PTH100

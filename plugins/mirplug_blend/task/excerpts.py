@@ -71,6 +71,13 @@ def table_in(folder: Path, name: str) -> Path | None:
     return found[0] if found else None
 
 
+def unread_annotations(folder: Path) -> list[Path]:
+    """Return the spreadsheets that look like annotations but are not the one that is read."""
+    named = [path for path in entries(folder) if "annotations" in path.stem.casefold()]
+    read = table_in(folder, "annotations")
+    return [p for p in named if p.suffix.lower() in _TABLES + _OTHER_TABLES and p != read]
+
+
 def stem_names(folder: Path) -> list[str] | None:
     """Return None for a faulty folder, which its reader will report with all the others."""
     try:

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mirplug import Grid, Outcome, Part, Section, Text
+from mirplug import Grid, Item, Outcome, Part, Section, Text
 from mirplug_blend.task.agreement import agreement_sections
+from mirplug_blend.task.collection import data_folder_of
+from mirplug_blend.task.excerpts import unread_annotations
 from mirplug_blend.task.groups import Group, Voices
 from mirplug_blend.task.results import Result, results_of
 from mirplug_blend.task.truth import marks_of
@@ -26,7 +28,9 @@ def answer(outcome: Outcome) -> str:
 def summary_sections(outcome: Outcome) -> list[Section]:
     results = results_of(outcome)
     if outcome.held_out:
-        return agreement_sections(outcome, results) + _reviews(results)
+        notes = [*_reviews(results), *not_read(results[0].analysis.item)]
+        sections = [Section("Annotations", [*map(Text, notes)])] if notes else []
+        return agreement_sections(outcome, results) + sections
     shown = results[:_MOST_EXCERPTS]
     most = max(_MOST_GROUPS // len(shown), 5)
     parts = [_groups_grid(result, most) for result in shown]
@@ -58,14 +62,21 @@ def _groups_grid(result: Result, most: int) -> Part:
     return Grid([result.name, *["Rating"] * rated, "Score"], rows, caption)
 
 
-def _reviews(results: Sequence[Result]) -> list[Section]:
+def _reviews(results: Sequence[Result]) -> list[str]:
     partly = [
         result.name
         for result in results
         if any(not mark.voices for mark in marks_of(result.analysis.item))
     ]
-    note = Text(f"Only the measures listed as reviewed count in {some_of(partly)}.")
-    return [Section("Reviewed measures", [note])] if partly else []
+    return [f"Only the measures listed as reviewed count in {some_of(partly)}."] if partly else []
+
+
+def not_read(item: Item) -> list[str]:
+    """Name any second workbook in an excerpt's data folder, such as a corrected prediction."""
+    return [
+        f"{path.name} is not read. To train on its rows, copy them into the annotations."
+        for path in unread_annotations(data_folder_of(item))
+    ]
 
 
 def some_of(names: Sequence[str]) -> str:
