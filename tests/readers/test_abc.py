@@ -55,3 +55,41 @@ def test_several_tunes_are_refused(abc):
 def test_other_text_is_refused(read):
     with pytest.raises(InputError, match=r"page.abc: .*no K: line"):
         read("page.abc", "<html>a bad page</html>")
+
+
+@pytest.mark.parametrize(
+    ("typed", "clean"),
+    [
+        ("c’ “Am”d’ e f|", "c' d' e f|"),
+        ("+C2E2G2+ +ff+D +trill+E|", "[C2E2G2] D E|"),
+        ("CDE\nc:|\nC4|", "CDEc:|C4|"),
+        ("%%begintext\nA bad face\n\n%%endtext\nC4|", "C4|"),
+        ('C4| % a "bad face\nw:| a bad face\n\nA fine tune from Edinburgh.', "C4|"),
+    ],
+)
+def test_a_tune_as_people_type_it(abc, typed, clean):
+    score = abc(f"K:C\n{typed}\n")
+    assert score.notes.tolist() == abc(f"K:C\n{clean}\n").notes.tolist()
+    assert not score.notices
+
+
+@pytest.mark.parametrize(
+    ("body", "fault"),
+    [
+        ("K:C\nC4|\n\nD4|", "line 8: an empty line"),
+        ("K:C\n\nC4|", "line 7: an empty line"),
+        ('K:C\nC"Am DEF|', "line 7: a quotation mark"),
+        ("K:C\n_3/2D4|", "line 7: microtones"),
+        ("K:g\nF4|", "line 6: a key"),
+        ("K:C\nF4|[K:bbm]F4|", "line 7: a key"),
+    ],
+)
+def test_what_would_lose_or_change_notes_is_refused(abc, body, fault):
+    with pytest.raises(InputError, match=fault):
+        abc(body)
+
+
+@pytest.mark.parametrize("bar", ["♯C4|", "C 2 D2|"])
+def test_stray_signs_get_a_notice(abc, bar):
+    (notice,) = abc(f"K:C clef=bass\nC4|[K:bass]\n{bar}\n").notices
+    assert notice.endswith("ignored (line 8).")

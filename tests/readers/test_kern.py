@@ -203,3 +203,8 @@ def test_files_as_editors_save_them(read, saved):
 def test_faults_are_named(read, text, message):
     with pytest.raises(InputError, match=f"fault.krn, {message}"):
         read("fault.krn", text)
+
+
+def test_typographic_accidentals_count(read):
+    score = read("typed.krn", "**kern\n4c♯\n4B♭\n4e–\n4f♮\n*-\n")
+    assert score.notes["pitch"].tolist() == [61, 58, 63, 65]

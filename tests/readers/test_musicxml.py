@@ -215,3 +215,18 @@ def test_empty_score(xml, parts):
 def test_faults_are_named(read, name, content, message):
     with pytest.raises(InputError, match=name + message):
         read(name, content)
+
+
+def test_a_direction_within_a_chord_does_not_break_it(xml):
+    words = "<direction><direction-type><words>dolce</words></direction-type></direction>"
+    upper = [note(name, 2).replace("<pitch>", "<chord/><pitch>") for name in ("E4", "G4")]
+    score = xml([attributes() + words.join(["", note("C4", 2), *upper, note("D4", 2)])])
+    assert score.notes[["onset", "pitch"]].tolist() == [(0, 60), (0, 64), (0, 67), (2, 62)]
+
+
+def test_a_measure_repeat_without_its_notes_gets_a_notice(xml):
+    style = '<measure-style><measure-repeat type="start">1</measure-repeat></measure-style>'
+    first, sign = attributes() + note("C4", 4), f"<attributes>{style}</attributes>"
+    assert not xml([first, sign + note("C4", 4)]).notices
+    (notice,) = xml([first, sign + "<note><rest/><duration>4</duration></note>"]).notices
+    assert notice.endswith("read as rests (measure 2).")

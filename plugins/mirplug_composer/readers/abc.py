@@ -8,14 +8,11 @@ from xml.etree.ElementTree import Element
 
 from mirplug import Score, read_text
 from mirplug_composer.readers import limits
+from mirplug_composer.readers.abc_text import tune_of
 from mirplug_composer.readers.base import ScoreReader
 from mirplug_composer.readers.limits import ScoreError
 from mirplug_composer.readers.musicxml import document
 from mirplug_composer.readers.musicxml.reader import score_of
-
-_MEASURE_REST = re.compile(r"[ZX]0*([0-9]{1,9})")
-_NOTE = re.compile(r"[A-Ga-gxz\]][,']*0*([0-9]{0,9})")
-_FIELD = re.compile(r"[A-Za-z+]:|%")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,35 +25,16 @@ class Abc(ScoreReader):
     def parse(self, path: Path) -> Score:
         import lytk
 
-        lines = [line.strip() for line in re.split(r"\r\n?|\n", read_text(path))]
-        _check(lines)
+        tune, notices = tune_of(read_text(path))
         try:
-            converted = lytk.to_musicxml(lytk.from_abc_string("\n".join(lines)))
+            converted = lytk.to_musicxml(lytk.from_abc_string(tune))
         except lytk.LytkError as error:
             raise ScoreError(f"this is not ABC that can be read ({error}). Correct it.") from None
         root = document.tree(converted.encode())
         _keep_to_the_tune(root)
         score = score_of(root)
-        return replace(score, records={k: v for k, v in score.records.items() if k != "ENC"})
-
-
-def _check(lines: list[str]) -> None:
-    """Refuse what lytk would cut short without a word."""
-    tunes = [number for number, line in enumerate(lines, 1) if line.startswith("X:")]
-    if len(tunes) > 1:
-        raise ScoreError(
-            f"a second tune begins here, of {len(tunes)}. Save each tune in a file of its own; "
-            "if they are the parts of one piece, make each a V: field of one tune.",
-            f"line {tunes[1]}",
-        )
-    rested = notes = 0
-    for number, line in enumerate(lines, 1):
-        if not _FIELD.match(line):
-            rested += sum(map(int, _MEASURE_REST.findall(line)))
-            limits.refuse_past(limits.MEASURES, rested, "measures", f"line {number}")
-            # lytk cuts a long note into tied ones, so its length counts towards the work.
-            notes += sum(int(length or 1) for length in _NOTE.findall(line))
-            limits.refuse_past(limits.ABC_LENGTH, notes, "unit note lengths", f"line {number}")
+        records = {key: text for key, text in score.records.items() if key != "ENC"}
+        return replace(score, records=records, notices=(*notices, *score.notices))
 
 
 def _keep_to_the_tune(root: Element) -> None:

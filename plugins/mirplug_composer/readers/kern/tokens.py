@@ -40,6 +40,7 @@ Ratio = tuple[int, int]
 
 _ENGRAVING = "LJKk/\\(){}&'`~^;:<>X"
 """Beams, stems, slurs, articulations and placement."""
+_TYPOGRAPHY = str.maketrans("♯♭♮–", "#-n-")
 _DURATION = re.compile(r"([0-9]+)(?:%([0-9]+))?")
 _LETTER = re.compile(r"[a-gA-G]")
 _RUN_TOGETHER = re.compile(r"[0-9]\.*([a-gA-G])\1{0,8}[#n-]{0,2}[0-9]{1,6}\.*(?!\1)[a-gA-G]")
@@ -94,7 +95,7 @@ def _token(token: str, editorial_signs: str) -> bytes:
     if token.startswith("="):
         number = _BAR_NUMBER.search(token)
         return _silent(BARLINE, number=int(number[0]) if number else UNNUMBERED)
-    if not (items := token.split()):
+    if not (items := token.translate(_TYPOGRAPHY).split()):
         raise ValueError("an empty field has no meaning; write a full stop")
     if len(items) > limits.VOICES:
         raise ValueError(f"a chord may have {limits.VOICES} notes")

@@ -38,6 +38,7 @@ class Omissions:
     unpitched: int = 0
     cues: list[str] = field(default_factory=list)
     microtones: list[str] = field(default_factory=list)
+    repeats: list[str] = field(default_factory=list)
 
 
 def read_part(element: Element, name: str, omissions: Omissions) -> Part:
@@ -53,6 +54,22 @@ def read_part(element: Element, name: str, omissions: Omissions) -> Part:
             ) from None
     used = max((item.staff + 1 for bar in bars for item in bar.items), default=1)
     return Part(name, max(used, parser.staves), bars)
+
+
+def _close_chords(measure: Element) -> None:
+    """Move a direction or the like out of a chord, which music21 would break in two there."""
+    if measure.find("note/chord") is None:
+        return
+    children, waiting = list[Element](), list[Element]()
+    for child in measure:
+        if child.tag != "note":
+            waiting.append(child)
+        elif children and child.find("chord") is not None:
+            children.append(child)
+        else:
+            children += [*waiting, child]
+            waiting = []
+    measure[:] = children + waiting
 
 
 @dataclass(frozen=True)
@@ -93,7 +110,11 @@ class _Parser(MeasureParser):  # type: ignore[misc]
         counted = first or (number and measure.get("implicit") != "yes")
         self._bar = Bar(number if counted else None, self._bar.metre)
         self.mxMeasure, self.offsetMeasureNote, self._rounding = measure, 0.0, 0
+        _close_chords(measure)
         self.parse()
+        repeats = measure.find("attributes/measure-style/measure-repeat[@type='start']") is not None
+        if repeats and all(item.pitch == NO_PITCH for item in self._bar.items):
+            self._omissions.repeats.append(self.place)
         self._bar.reach = max(self._bar.reach, self.offsetMeasureNote)
         return self._bar
 

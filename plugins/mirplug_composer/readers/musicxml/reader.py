@@ -48,6 +48,7 @@ def score_of(root: Element) -> Score:
             *notices.about("A part overruns its measure; the others wait for it", layout.overrun),
             *notices.about("Cue notes are left out", omissions.cues),
             *notices.about("Microtones are rounded to semitones", omissions.microtones),
+            *notices.about("A measure-repeat sign over rests is read as rests", omissions.repeats),
             *notices.unpitched(omissions.unpitched),
         ],
     )
