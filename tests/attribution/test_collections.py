@@ -155,3 +155,8 @@ def test_an_empty_score_is_named_as_such(tmp_path, analyses_of):
     (analysis,) = analyses_of(tmp_path)
     with pytest.raises(InputError, match=r"silence\.krn: this score has no notes"):
         _ = analysis.samples
+
+
+def test_a_footnote_or_a_number_typed_ahead_is_no_score(folder):
+    text = "no,path,composer,notes\n1,Bach/a.krn,Bach,\n2,,,\n,,,check the sources again\n"
+    assert [item.name for item in listed(folder, text)] == ["Bach/a.krn"]

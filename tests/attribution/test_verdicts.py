@@ -66,7 +66,7 @@ def test_an_unfamiliar_score_is_given_no_odds(model, tmp_path, compose):
 def test_a_table_of_scores_keeps_the_unfamiliar_apart(model, tmp_path, compose):
     outcome = model.predict([compose(tmp_path / f"{n}.krn", seed=700 + n) for n in range(2)])
     outcome = told(outcome, [[0.999, 0.001]] * 2, [0, 1])
-    assert "1 to Leaper, 1 to nobody" in Attribution().answer(outcome)
+    assert "1 to Leaper and 1 to nobody" in Attribution().answer(outcome)
     (section,) = Attribution().summary(outcome)
     assert [row[1:] for row in section.parts[0].rows] == [
         ["Leaper", ">99%", "Stepper <1%"],
@@ -112,3 +112,12 @@ def test_a_run_names_queried_scores_whose_work_it_trained_on(trained, tmp_path):
     assert Attribution().summary(run)[-1].parts[1].rows == [[items[0].path.name]]
     assert set(run["path"]) == {str(item.path) for item in [items[1], *items[3:]]}
     assert (tmp_path / "run/queried/verdicts.csv").is_file()
+
+
+def test_another_edition_of_a_training_score_is_pointed_out(model, tmp_path, compose):
+    compose.save(tmp_path / "new/copy.krn", compose.wander("Leaper", 103) + 7)
+    compose(tmp_path / "new/fresh.krn", "Leaper", 800)
+    outcome = model.predict([tmp_path / "new"], out=tmp_path / "out")
+    assert Attribution().summary(outcome)[-1].parts[1].rows == [["copy.krn", "3.krn (Leaper)"]]
+    with (tmp_path / "out/verdicts.csv").open(encoding="utf-8-sig") as file:
+        assert [row["resembles"] for row in csv.DictReader(file)] == ["Leaper/3.krn", ""]

@@ -10,6 +10,7 @@ from mirplug_composer.attribution.phrasing import (
     counted,
     file_names,
     first_rows,
+    listed,
     percent,
 )
 from mirplug_composer.attribution.verdicts import Verdict, ranked, unfamiliar_rows
@@ -17,6 +18,7 @@ from mirplug_composer.attribution.verdicts import Verdict, ranked, unfamiliar_ro
 _ROWS_IN_SUMMARY = 20
 _ROWS_IN_REPORT = 3000
 _NAMES_IN_OPENING = 3
+_NAMES_IN_CAVEAT = 5
 _ANSWER = ["Attribution", "Probability", "Next"]
 
 
@@ -56,9 +58,9 @@ def opening(outcome: Outcome, works: Sequence[Verdict]) -> str:
     if others := tally.total() - sum(count for _, count in named):
         shares.append(f"{others:,} to others")
     if unfamiliar := len(works) - tally.total():
-        shares.append(f"{unfamiliar:,} to nobody, being unlike anything in training")
+        shares.append(f"{unfamiliar:,} to nobody (unlike anything in training)")
     subject = counted(len(works), "work" if len(works) < len(outcome) else "score")
-    return f"Of {subject}, the model attributes {', '.join(shares)}."
+    return f"Of {subject}, the model attributes {listed(shares, 'and')}."
 
 
 def _titles(outcome: Outcome, works: Sequence[Verdict]) -> list[str]:
@@ -103,10 +105,11 @@ def _movements_grid(outcome: Outcome, works: Sequence[Verdict]) -> Grid:
 
 
 def _caveats(outcome: Outcome, works: Sequence[Verdict]) -> str:
-    candidates = len(outcome.candidates or outcome.classes)
+    names = outcome.candidates or outcome.classes
     if all(work.unfamiliar for work in works):
         return "The composer may be one that the model has not met, or the genre may be new to it."
-    caveat = f"The odds assume that the composer is one of {candidates} candidates."
+    who = f"one of {len(names)} candidates" if names[_NAMES_IN_CAVEAT:] else listed(names, "or")
+    caveat = f"The odds assume that the composer is {who}, writing in a genre met in training."
     if "unfamiliar" in outcome.prediction.columns:
         return caveat
     return f"{caveat} This model cannot tell when a score is by none of them."

@@ -112,7 +112,7 @@ def explain(
         additive=bool(located),
         features={trace.feature: float(trace.weights.values.sum()) for trace in traces},
         patterns=_weightiest(traces, score),
-        similar=_most_similar(model, evidence),
+        similar=most_similar(model, evidence),
     )
 
 
@@ -186,7 +186,7 @@ def _passages_alone(model: Model, score: Score, target: int, rival: int) -> NDAr
     return odds[passage_of]
 
 
-def _most_similar(model: Model, evidence: Evidence) -> list[SimilarScore]:
+def most_similar(model: Model, evidence: Evidence) -> list[SimilarScore]:
     if evidence.similarity is None:
         return []
     return [

@@ -40,7 +40,7 @@ def _account(explanation: Explanation) -> list[Part]:
     parts: list[Part] = [Text(_passages(explanation)), evidence_chart(explanation)]
     if explanation.patterns:
         families = sorted(explanation.features.items(), key=lambda family: -family[1])
-        totals = ", ".join(f"{name.replace('_', ' ')} {weight:+.1f}" for name, weight in families)
+        totals = ", ".join(f"{name.replace('_', ' ')} {weight:+z.1f}" for name, weight in families)
         text = f"Log odds for {explanation.target}, by family of patterns: {totals}."
         parts.append(Text(f"{text} Only the weightiest patterns are listed."))
     for side, sign in ((explanation.target, 1), (explanation.rival, -1)):

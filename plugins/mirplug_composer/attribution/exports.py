@@ -4,11 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from mirplug import Outcome, write_csv
-from mirplug_composer.attribution.evidence import Explanation
+from mirplug_composer.attribution.evidence import Explanation, SimilarScore
 from mirplug_composer.attribution.verdicts import Verdict
 
 
-def write_verdicts(path: Path, outcome: Outcome, works: Sequence[Verdict]) -> None:
+def write_verdicts(
+    path: Path, outcome: Outcome, works: Sequence[Verdict], copies: Mapping[int, SimilarScore]
+) -> None:
     columns: dict[str, Sequence[object]] = {
         "work": [work.work for work in works],
         "scores": [len(work.rows) for work in works],
@@ -18,6 +20,9 @@ def write_verdicts(path: Path, outcome: Outcome, works: Sequence[Verdict]) -> No
     columns |= {f"p_{name}": [w.probabilities[name] for w in works] for name in outcome.classes}
     if "unfamiliar" in outcome.prediction.columns:
         columns["unfamiliar"] = [int(work.unfamiliar) for work in works]
+    if not outcome.held_out:
+        twins = ([copies[row].name for row in work.rows if row in copies] for work in works)
+        columns["resembles"] = ["; ".join(names) for names in twins]
     paths = outcome["path"]
     write_csv(path, columns | {"paths": ["; ".join(paths[work.rows]) for work in works]})
 

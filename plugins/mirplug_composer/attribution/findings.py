@@ -3,10 +3,12 @@
 from weakref import WeakKeyDictionary
 
 from mirplug import Outcome
-from mirplug_composer.attribution.evidence import Explanation, explain
+from mirplug_composer.attribution.evidence import Explanation, SimilarScore, explain
+from mirplug_composer.attribution.recognition import copies
 from mirplug_composer.attribution.verdicts import Verdict, verdicts
 
 _VERDICTS: WeakKeyDictionary[Outcome, list[Verdict]] = WeakKeyDictionary()
+_COPIES: WeakKeyDictionary[Outcome, dict[int, SimilarScore]] = WeakKeyDictionary()
 _EXPLANATIONS: WeakKeyDictionary[Outcome, dict[int, Explanation]] = WeakKeyDictionary()
 
 
@@ -14,6 +16,12 @@ def verdicts_of(outcome: Outcome) -> list[Verdict]:
     if outcome not in _VERDICTS:
         _VERDICTS[outcome] = verdicts(outcome)
     return _VERDICTS[outcome]
+
+
+def copies_of(outcome: Outcome) -> dict[int, SimilarScore]:
+    if outcome not in _COPIES:
+        _COPIES[outcome] = {} if outcome.held_out else copies(outcome)
+    return _COPIES[outcome]
 
 
 def explanations_of(outcome: Outcome, count: int) -> dict[int, Explanation]:

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from mirplug import Grid, HeldOut, Outcome, Section, Text
-from mirplug_composer.attribution.phrasing import counted, file_names, first_rows, percent
+from mirplug_composer.attribution.phrasing import counted, file_names, percent
 from mirplug_composer.attribution.verdicts import Verdict, unfamiliar_rows
 
 _WORST = 15
-_NAMED = 10
 
 
 def whole_works(outcome: Outcome, held_out: HeldOut, works: Sequence[Verdict]) -> list[Section]:
@@ -27,20 +26,6 @@ def whole_works(outcome: Outcome, held_out: HeldOut, works: Sequence[Verdict]) -
         f"judged alone, are {alone:.1%} right."
     )
     return [Section("Whole works", [Text(text)])]
-
-
-def given_away(outcome: Outcome) -> list[Section]:
-    """Name the queried scores that belong to a work in training."""
-    taught = {a.item.group for a in outcome.analyses if a.item.group and a.item.truth}
-    queried = outcome.queried.analyses if outcome.queried else []
-    if not (names := file_names([a.item.name for a in queried if a.item.group in taught])):
-        return []
-    text = (
-        "The model may recognise these queried scores rather than judge their style, since it "
-        "was trained on part of the same work."
-    )
-    grid = first_rows(Grid([""], [[name] for name in names]), _NAMED)
-    return [Section("Take care", [Text(text), grid])]
 
 
 def worst_mistakes(outcome: Outcome, held_out: HeldOut) -> Section:

@@ -38,7 +38,11 @@ def read_manifest(path: Path, label_column: str | None, *, labelled: bool) -> li
         dict.fromkeys(label_columns, ()) | _HEADERS,
         ["path", label_columns] if labelled else ["path"],
     )
-    rows: list[Row] = [row for sheet in sheets for row in sheet.rows]
+    # A row with none of these is a footnote, a total, or a number typed ahead.
+    telling = {"path", "work", *label_columns}
+    rows: list[Row] = [
+        row for sheet in sheets for row in sheet.rows if any(row[c].text for c in telling & {*row})
+    ]
     if not rows:
         raise InputError(f"{path}: there are no scores under its header.")
     files = _rows_by_file(rows, path)

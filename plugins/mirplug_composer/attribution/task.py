@@ -35,10 +35,11 @@ from mirplug_composer.attribution.answers import answer_summary, answer_tables, 
 from mirplug_composer.attribution.audit import audit
 from mirplug_composer.attribution.evidence_report import evidence_section
 from mirplug_composer.attribution.exports import write_evidence, write_verdicts
-from mirplug_composer.attribution.findings import explanations_of, verdicts_of
+from mirplug_composer.attribution.findings import copies_of, explanations_of, verdicts_of
 from mirplug_composer.attribution.folders import read_folder, scores_below
-from mirplug_composer.attribution.held_out import given_away, whole_works, worst_mistakes
+from mirplug_composer.attribution.held_out import whole_works, worst_mistakes
 from mirplug_composer.attribution.manifests import SUFFIXES, manifest_of, read_manifest
+from mirplug_composer.attribution.recognition import copies_warning, works_warning
 from mirplug_composer.attribution.samples import sample_of
 from mirplug_composer.attribution.works import fold_groups
 
@@ -128,8 +129,9 @@ class Attribution(Task):
 
     def summary(self, outcome: Outcome) -> list[Section]:
         if held_out := outcome.held_out:
-            return whole_works(outcome, held_out, verdicts_of(outcome)) + given_away(outcome)
-        return answer_summary(outcome, verdicts_of(outcome))
+            return whole_works(outcome, held_out, verdicts_of(outcome)) + works_warning(outcome)
+        answers = answer_summary(outcome, verdicts_of(outcome))
+        return answers + copies_warning(outcome, copies_of(outcome))
 
     def report(self, outcome: Outcome) -> list[Section]:
         if outcome.held_out:
@@ -139,7 +141,7 @@ class Attribution(Task):
         return evidence + answer_tables(outcome, verdicts_of(outcome))
 
     def write(self, outcome: Outcome, folder: Path) -> None:
-        write_verdicts(folder / "verdicts.csv", outcome, verdicts_of(outcome))
+        write_verdicts(folder / "verdicts.csv", outcome, verdicts_of(outcome), copies_of(outcome))
         if not outcome.held_out:
             write_evidence(folder, explanations_of(outcome, self.explained).values())
 

@@ -1,0 +1,53 @@
+"""Predicted scores that the model may recognise from training, rather than judge by style."""
+
+from collections.abc import Mapping
+
+from mirplug import Grid, Outcome, Section, Text
+from mirplug_composer.attribution.evidence import SimilarScore, most_similar
+from mirplug_composer.attribution.phrasing import file_names, first_rows
+
+SAME_PIECE = 0.75
+"""The similarity from which a training score is usually another edition of the same music."""
+_NAMED = 10
+
+
+def copies(outcome: Outcome) -> dict[int, SimilarScore]:
+    """Return, by row, the training score that is all but the same, if the classifier can tell."""
+    found = {}
+    for row, position in enumerate(outcome.index["item"]):
+        evidence = outcome.model.explain(outcome.analyses[position].fresh().samples, 0, 1)
+        if not (similar := most_similar(outcome.model, evidence)):
+            break
+        if similar[0].similarity >= SAME_PIECE:
+            found[row] = similar[0]
+    return found
+
+
+def copies_warning(outcome: Outcome, found: Mapping[int, SimilarScore]) -> list[Section]:
+    if not found:
+        return []
+    names, twins = file_names(outcome["path"].tolist()), [twin.name for twin in found.values()]
+    rows = [
+        [names[row], f"{name} ({twin.label})"]
+        for (row, twin), name in zip(found.items(), file_names(twins), strict=True)
+    ]
+    text = (
+        "Each of these is so like one training score that it may be the same piece. If it is, "
+        "the odds only repeat that score's label: train again without it."
+    )
+    grid = first_rows(Grid(["Score", "In training"], rows), _NAMED)
+    return [Section("Already in training?", [Text(text), grid])]
+
+
+def works_warning(outcome: Outcome) -> list[Section]:
+    """Name a run's queried scores that belong to a work in training."""
+    taught = {a.item.group for a in outcome.analyses if a.item.group and a.item.truth}
+    queried = outcome.queried.analyses if outcome.queried else []
+    if not (names := file_names([a.item.name for a in queried if a.item.group in taught])):
+        return []
+    text = (
+        "The model may recognise these queried scores rather than judge their style, since it "
+        "was trained on part of the same work."
+    )
+    grid = first_rows(Grid([""], [[name] for name in names]), _NAMED)
+    return [Section("Take care", [Text(text), grid])]
