@@ -150,6 +150,14 @@ def test_samples_that_are_all_alike_and_no_samples(model):
     assert predict(model, state, values[:0]).shape == (0, 2)
 
 
+@each_model
+def test_without_evidence_the_answer_is_the_stated_prior(model):
+    values, labels = np.ones((500, 2)), (np.arange(500) % 5 == 0) * 1
+    prior = model.priors(np.array([0.8, 0.2]))
+    assert prior == pytest.approx([2 / 3, 1 / 3])
+    assert predict(model, fit(model, values, labels), values)[0] == pytest.approx(prior, abs=0.03)
+
+
 def test_other_columns_than_in_training_are_refused():
     values, labels = problem()
     with pytest.raises(InputError, match=r"table\.x5"):

@@ -9,6 +9,7 @@ from annotated_types import Gt, MinLen
 
 from mirplug import Classifier, Prediction, Samples, State, Training, inputs_of
 from mirplug_blend.pairs.grid import among_companions, layouts
+from mirplug_blend.pairs.products import Array
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +29,9 @@ class Consensus(Classifier):
     def requires(self) -> tuple[str, ...]:
         needs = [classifier.requires for classifier in self.classifiers]
         return tuple(dict.fromkeys(chain(*needs))) if all(needs) else ()
+
+    def priors(self, shares: Array) -> Array:
+        return np.asarray(np.mean([one.priors(shares) for one in self.classifiers], axis=0))
 
     def fit(self, samples: Samples, training: Training) -> State:
         quietly, states = replace(training, progress=lambda share: None), []

@@ -62,6 +62,10 @@ class TableClassifier(Classifier):
     def logits(self, model: State, values: Array) -> Array:
         """Return samples x classes, or for two classes one column: the second's log odds."""
 
+    def priors(self, shares: Array) -> Array:
+        weighted = shares ** (1 - self.balance) * (shares > 0)
+        return np.asarray(weighted / weighted.sum())
+
     def fit(self, samples: Samples, training: Training) -> State:
         table = samples.table(self.features)
         order = _order_by_content(table.values, training.labels)
