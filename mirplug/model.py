@@ -42,6 +42,8 @@ class Model:
     classes: tuple[str, ...]
     state: State
     item_names: NDArray[np.str_]
+    item_groups: Sequence[str]
+    """Each item's work or piece as the user gave it, or empty text."""
     training_items: NDArray[np.int64]
     """For each training sample, a position in `item_names`."""
     training_classes: NDArray[np.int64]
@@ -174,6 +176,7 @@ class Model:
             "notice": self.notice,
             "plugin_code": self.plugin_code,
             "item_names": self.item_names,
+            "item_groups": self.item_groups,
             "training_items": self.training_items,
             "training_classes": self.training_classes,
             "state": self.state,

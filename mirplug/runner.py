@@ -91,6 +91,7 @@ def _conclude(
         classes=experiment.classes,
         state=final["state"],
         item_names=np.array([analysis.item.name for analysis in found.analyses]),
+        item_groups=[analysis.item.group or "" for analysis in found.analyses],
         training_items=experiment.items[labelled],
         training_classes=experiment.labels[labelled],
         notice=dataset.notice if dataset else "",

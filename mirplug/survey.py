@@ -79,7 +79,9 @@ class Survey:
         ]
         if len(said) > _NOTICES_SHOWN:
             rest = len(said) - _NOTICES_SHOWN
-            said[_NOTICES_SHOWN:] = [f"{rest} more notes. `mirplug inspect FILE` shows a file's."]
+            said[_NOTICES_SHOWN:] = [
+                f"{rest} more notes. Predict fewer inputs at once to see theirs."
+            ]
         return [f"Skipped {reason}" for reason in self.skipped] + said
 
 

@@ -74,7 +74,9 @@ def _encode(value: Any, arrays: Arrays) -> Any:
 def _decode(node: dict[str, Any], arrays: Arrays) -> Any:
     match node:
         case {"$array": name, "dtype": description, "shape": shape}:
-            return arrays[name].view(descr_to_dtype(description)).reshape(shape)
+            array = arrays[name].view(descr_to_dtype(description)).reshape(shape)
+            # A chain of views costs 650 bytes, which adds up over a corpus of small arrays.
+            return array.copy() if array.nbytes < 1 << 16 else array
         case {"$bytes": array}:
             return array.tobytes()
         case {"$tuple": entries}:
