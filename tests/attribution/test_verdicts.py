@@ -99,18 +99,21 @@ def test_metrics_against_known_values():
     )
 
 
-def test_a_run_names_queried_scores_whose_work_it_trained_on(trained, tmp_path):
+def test_predicted_scores_of_a_work_in_training_are_named(trained, tmp_path):
     items = [analysis.item for analysis in trained.analyses]
     rows = [f"{item.path},{item.truth},{n // 2}," for n, item in enumerate(items)]
     rows[0] += "yes"
     rows[2] = f"{items[2].path},,1,"
     (tmp_path / "manifest.csv").write_text("\n".join(["path,composer,work,doubtful", *rows]))
-    overrides = {"evaluation.folds": 2, "predict_on": {"doubtful": "yes"}}
+    overrides = {"evaluation.folds": 0, "predict_on": {"doubtful": "yes"}}
     run = mirplug.run(
         "composer_best", data=tmp_path, out=tmp_path / "run", overrides=overrides, jobs=1
     )
-    assert Attribution().summary(run)[-1].parts[1].rows == [[items[0].path.name]]
-    assert set(run["path"]) == {str(item.path) for item in [items[1], *items[3:]]}
+    assert Attribution().summary(run.queried)[-1].parts[1].rows == [[items[0].path.name, "0"]]
+    assert set(run.model.training_names) == {str(item.path) for item in [items[1], *items[3:]]}
+    (tmp_path / "new.csv").write_text(f"path,work\n{items[0].path},0\n{items[2].path},other")
+    later = mirplug.load(run.folder).predict([tmp_path / "new.csv"])
+    assert Attribution().summary(later)[-1].parts[1].rows == [[items[0].path.name, "0"]]
     assert (tmp_path / "run/queried/verdicts.csv").is_file()
 
 

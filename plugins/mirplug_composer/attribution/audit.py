@@ -39,7 +39,8 @@ def audit(analyses: Sequence[Analysis], workspace: Workspace) -> list[Section]:
             "Near-duplicates",
             _twins_grid(set(twins) - disputed, items, works),
             "A pair in one work shares a fold. A pair in two may be split between training and "
-            "test, so give both the same work in the manifest.",
+            "test, so give both the same work in the manifest. If one of a pair is to be "
+            "attributed, leave the other out of training.",
         ),
         _finding(
             "Tiny classes",

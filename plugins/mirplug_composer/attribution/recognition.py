@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from mirplug import Grid, Outcome, Section, Text
 from mirplug_composer.attribution.evidence import SimilarScore, most_similar
+from mirplug_composer.attribution.names import name_key
 from mirplug_composer.attribution.phrasing import file_names, first_rows
 
 SAME_PIECE = 0.75
@@ -40,14 +41,19 @@ def copies_warning(outcome: Outcome, found: Mapping[int, SimilarScore]) -> list[
 
 
 def works_warning(outcome: Outcome) -> list[Section]:
-    """Name a run's queried scores that belong to a work in training."""
-    taught = {a.item.group for a in outcome.analyses if a.item.group and a.item.truth}
-    queried = outcome.queried.analyses if outcome.queried else []
-    if not (names := file_names([a.item.name for a in queried if a.item.group in taught])):
+    """Name the scores that their manifest counts to a work in training."""
+    taught = {name_key(outcome.model.item_groups[item]) for item in outcome.model.training_items}
+    items = [analysis.item for analysis in outcome.analyses]
+    rows = [
+        [name, item.group]
+        for name, item in zip(file_names([item.name for item in items]), items, strict=True)
+        if item.group and name_key(item.group) in taught
+    ]
+    if not rows:
         return []
     text = (
-        "The model may recognise these queried scores rather than judge their style, since it "
-        "was trained on part of the same work."
+        "The model was trained on part of the same work, so it may recognise these scores rather "
+        "than judge their style."
     )
-    grid = first_rows(Grid([""], [[name] for name in names]), _NAMED)
-    return [Section("Take care", [Text(text), grid])]
+    grid = first_rows(Grid(["Score", "Work"], rows), _NAMED)
+    return [Section("Part of a work in training", [Text(text), grid])]

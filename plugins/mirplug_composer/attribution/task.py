@@ -129,9 +129,9 @@ class Attribution(Task):
 
     def summary(self, outcome: Outcome) -> list[Section]:
         if held_out := outcome.held_out:
-            return whole_works(outcome, held_out, verdicts_of(outcome)) + works_warning(outcome)
+            return whole_works(outcome, held_out, verdicts_of(outcome))
         answers = answer_summary(outcome, verdicts_of(outcome))
-        return answers + copies_warning(outcome, copies_of(outcome))
+        return answers + copies_warning(outcome, copies_of(outcome)) + works_warning(outcome)
 
     def report(self, outcome: Outcome) -> list[Section]:
         if outcome.held_out:
