@@ -104,7 +104,7 @@ class Model:
         output = Output(out, "predictions", replace=replace_out) if out else None
         weights = self._shortlist(candidates)
         given = [paths] if isinstance(paths, str | os.PathLike) else paths
-        inputs = [os.path.expanduser(path) for path in given]  # noqa: PTH111 (Path drops "./")
+        inputs = list(dict.fromkeys(map(os.path.expanduser, given)))  # as typed, unlike a Path
         if absent := [path for path in inputs if not Path(path).exists()]:
             raise InputError(
                 "\n".join(f"{path}: there is no such file or folder." for path in absent)

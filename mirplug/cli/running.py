@@ -90,3 +90,5 @@ def _show_outcome(outcome: Outcome) -> None:
     show([Text(answer(outcome)), *overview(outcome)])
     if outcome.folder:
         show([Text(f"\nWritten to {outcome.folder}. Open {outcome.folder / 'report.html'}")])
+    else:
+        show([Text("\nAdd --out DIR for the tables, and a report with the evidence.")])
