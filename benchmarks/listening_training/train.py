@@ -16,6 +16,7 @@ from torch.nn.functional import embedding_bag
 from benchmarks.listening_training.examples import LEVELS, examples, targets
 from mirplug_blend.listening import network
 from mirplug_blend.listening.network import GLANCE, HARMONICS, PITCHES, STEP
+from mirplug_blend.listening.transcription import WEIGHTS
 
 EXAMPLES, FIRST_EXAMPLES = 4500, 1500
 FIRST_STEPS, SECOND_STEPS, BATCH = 2500, 7000, 5
@@ -31,7 +32,7 @@ def zeros(*shape):
 
 
 def descend(weights, optimisers, steps, loss_of_batch):
-    """Warm up, hold the learning rate, and bring it down to nothing over the second half."""
+    """Warm up, hold the learning rate, then bring it down to nothing."""
     schedules = [
         torch.optim.lr_scheduler.LambdaLR(o, lambda i: min((i + 1) / 50, 1, 1.6 * (1 - i / steps)))
         for o in optimisers
@@ -171,8 +172,6 @@ def train_second_stage(inputs, notes, first, steps):
 
 
 def main():
-    from mirplug_blend.listening.transcription import WEIGHTS
-
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("font", help="FluidR3_GM.sf2, as in Debian's fluid-soundfont-gm")
     inputs, notes = examples(parser.parse_args().font, range(EXAMPLES))
