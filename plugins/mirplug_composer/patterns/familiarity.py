@@ -30,7 +30,8 @@ def presence(rows: Any, of: Ints, count: int) -> Any:
     """Count, for each of `count` sets of rows, the rows that have each column."""
     from scipy.sparse import csr_array
 
-    members = csr_array((np.ones(len(of), np.float32), (of, np.arange(len(of)))), (count, len(of)))
+    places = np.stack([of, np.arange(len(of))], dtype=np.int32)  # or SciPy widens every index
+    members = csr_array((np.ones(len(of), np.float32), tuple(places)), (count, len(of)))
     return members @ csr_array((np.ones_like(rows.data), rows.indices, rows.indptr), rows.shape)
 
 

@@ -53,4 +53,5 @@ def _strength(moments: Ints, barlines: Ints) -> Ints:
     starts[0] -= full[0] - lengths[0]
     measure = np.maximum(np.searchsorted(starts, moments, "right") - 1, 0)
     division, rest = np.divmod((moments - starts[measure]) * _DIVISIONS, full[measure])
-    return np.where(rest == 0, _STRENGTHS[division % _DIVISIONS], _STRENGTHS.max())
+    strength: Ints = np.where(rest == 0, _STRENGTHS[division % _DIVISIONS], _STRENGTHS.max())
+    return strength

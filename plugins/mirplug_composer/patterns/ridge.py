@@ -16,6 +16,7 @@ from mirplug_composer.patterns.weighting import TfIdf
 
 _PROFILE_COLUMNS = 2048
 """Training scores are kept on their most variable columns alone, to say which are similar."""
+_ROWS_AT_ONCE = 500
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,7 +51,7 @@ class KernelRidge(Classifier):
         design = Design.fit(samples, self.weighting, training)
         parts = shards(training, self.exact_up_to)
         state, optimism = self._regress(design, training, parts)
-        outputs, common, profiles = _held_out(state, design, training, parts)
+        outputs, common, profiles = _revisited(state, design, training)
         outputs -= optimism
         judged = _with_another_work(training)
         shares = np.bincount(labels) / len(labels)
@@ -126,13 +127,11 @@ class KernelRidge(Classifier):
         return Evidence(patterns=patterns, similarity=np.clip(similarity, -1, 1))
 
 
-def _held_out(
-    state: State, design: Design, training: Training, parts: list[Ints]
-) -> tuple[Floats, Floats, Floats]:
-    """Return the training scores' outputs, their commonness among other works, and profiles."""
+def _revisited(state: State, design: Design, training: Training) -> tuple[Floats, Floats, Floats]:
+    """Return the training scores' fitted outputs, their commonness in other works, and profiles."""
     outputs, common = np.zeros((2, len(training.labels), training.class_count))
     profiles = np.zeros((len(outputs), len(state["profiled"])), np.float16)
-    for part in parts:
+    for part in shards(training, _ROWS_AT_ONCE):
         rows, own = design.rows(part), (part, training.labels[part])
         outputs[part] = rows @ state["weights"] + state["intercepts"]
         profiles[part] = _profiles(state, rows)

@@ -30,7 +30,8 @@ def inferred_spelling(notes: Texture) -> Ints:
 
 def staff_steps(notes: Texture, spelling: Ints) -> Ints:
     """Number the lines and spaces on which the notes stand, given `inferred_spelling`."""
-    return 4 * spelling + 7 * ((notes.pitch - notes.pitch[0] - 7 * spelling) // 12)
+    octaves: Ints = (notes.pitch - notes.pitch[0] - 7 * spelling) // 12
+    return 4 * spelling + 7 * octaves
 
 
 def local_centre(notes: Texture, spelling: Ints) -> Ints:
