@@ -34,7 +34,8 @@ def share(part: Floats, whole: Floats) -> Floats:
 def peaks(values: Floats, distance: int) -> NDArray[np.bool_]:
     """Mark the frames that are the highest within `distance`; of a plateau, the first."""
     rising = np.diff(values, prepend=-np.inf) > 0
-    return np.logical_and(rising, values == running_max(values, distance, distance))
+    highest: NDArray[np.bool_] = values == running_max(values, distance, distance)
+    return rising & highest
 
 
 def parabola_offset(left: Floats, middle: Floats, right: Floats) -> Floats:
