@@ -2,11 +2,11 @@
 
 import ast
 import inspect
-import re
 import textwrap
 from dataclasses import MISSING
 from itertools import pairwise
-from typing import Any
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 import yaml
 
@@ -16,7 +16,7 @@ from mirplug.recipe.blocks import block_of, hints_of, parameters_of
 from mirplug.report.blocks import Grid, Part, Section, Text
 from mirplug.types.schemas import STANDARD_FEATURES
 
-_BOUNDS = {"Gt": ">", "Ge": ">=", "Lt": "<", "Le": "<="}
+_BOUNDS = {"gt": ">", "ge": ">=", "lt": "<", "le": "<="}
 
 
 def description(listed: Listed) -> Section:
@@ -68,13 +68,25 @@ def _field_docs(kind: type) -> dict[str, str]:
 
 
 def _type_name(hint: Any) -> str:
-    text = hint.__name__ if inspect.isclass(hint) else str(hint)
-    text = re.sub(r"\b(?:[a-z_]\w*\.)+(?=[A-Za-z])", "", text)
-    text = re.sub(r"(Gt|Ge|Lt|Le)\(\w+=([^)]*)\)", lambda m: f"{_BOUNDS[m[1]]} {m[2]}", text)
-    text = re.sub(r"Literal\[(.*?)\]", lambda m: m[1].replace("'", "").replace(", ", " | "), text)
-    text = re.sub(r"Annotated\[(\w+), (.*?)\]", r"\1 \2", text)
-    text = re.sub(r"Optional\[(.*)\]", r"\1 | None", text)
-    return re.sub(r"tuple\[(.*), \.\.\.\]", r"list of \1", text).replace("None", "null")
+    origin, parts = get_origin(hint), get_args(hint)
+    if origin is Annotated:
+        bounds = [
+            f" {sign} {limit}"
+            for rule in parts[1:]
+            for name, sign in _BOUNDS.items()
+            if (limit := getattr(rule, name, None)) is not None
+        ]
+        return _type_name(parts[0]) + ",".join(bounds)
+    if origin is Literal:
+        return " | ".join(map(str, parts))
+    if origin in (Union, UnionType):
+        return " | ".join(map(_type_name, parts))
+    if origin is dict:
+        return f"mapping to {_type_name(parts[1])}"
+    if origin in (list, tuple):
+        length = "" if origin is list or parts[-1] is ... else f"{len(parts)} "
+        return f"list of {length}{_type_name(parts[0])}"
+    return "null" if hint is NoneType else str(getattr(hint, "__name__", hint))
 
 
 def _inline(value: Any) -> str:
