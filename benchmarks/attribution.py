@@ -17,7 +17,7 @@ from measuring import mirplug
 
 SURE = 0.9
 UNTOUCHED_FOLDS = ("8", "9")
-"""Of `fold_by_work`. No setting was chosen with their scores in sight."""
+"""Of `fold_by_work`. Settings were chosen on the other eight."""
 
 
 def table(path):
