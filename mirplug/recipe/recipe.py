@@ -69,7 +69,7 @@ class Recipe:
         found, code = registry(), {}
         steps = [*self.readers, *self.featurizers, *self.pair_functions, *self.transforms]
         for step in [*steps, self.classifier, *filter(None, [self.segmenter])]:
-            for kind in map(type, within(step)):
+            for kind in (type(component) for component in within(step)):
                 listed = found.listing_of(kind)
                 ours = listed and found.versions.get(listed.plugin, "").startswith("mirplug ")
                 if not ours and (source := source_digest(kind)):

@@ -47,8 +47,11 @@ def write_excerpts(folder: Path, *, seed: int = 0) -> Path:
                 file.setparams((1, 2, RATE, 0, "NONE", ""))
                 file.writeframes((samples * 32767).astype("<i2").tobytes())
         groups.append(", ".join(voices[:2]))
-    annotations = {"excerpt": names, "start_measure": [1] * 3, "end_measure": [MEASURES] * 3}
-    write_csv(folder / "annotations.csv", annotations | {"voices": groups, "rating": [5, 4, 5]})
+    measures = {"start_measure": [1] * 3, "end_measure": [MEASURES] * 3}
+    write_csv(
+        folder / "annotations.csv",
+        {"excerpt": names, **measures, "voices": groups, "rating": [5, 4, 5]},
+    )
     return folder
 
 
