@@ -111,7 +111,7 @@ def test_a_suspension_and_its_cadence_are_named():
     )
     assert in_words(clausula, "dissonance")[suspension] == 1
     assert in_words(clausula, "cadences") == {
-        "Arrival: major 6th, lower down 2nd, upper up 2nd; then unison or octave": 1
+        "Arrival: a major 6th, lower down 2nd, upper up 2nd; then unison or octave": 1
     }
 
 
@@ -119,7 +119,7 @@ def test_an_answer_at_the_twelfth_is_named_and_located():
     subject = [60, 62, 64, 65, 62, 60]
     answer = [(None, 4), *quarters(*(pitch + 19 for pitch in subject))]
     canon = compose(answer, quarters(*subject))
-    words = "Motif answered: up 12th, about 4 median note values later"
+    words = "Motif answered: up 12th, about 4 notes later"
     assert in_words(canon, "imitation")[words] == 2
     found = Ngrams().locate(Features({"score": canon}), "imitation")
     named = [Ngrams().describe("imitation", key) == words for key in found.keys.tolist()]

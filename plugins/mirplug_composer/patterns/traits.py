@@ -23,7 +23,6 @@ _CHORDS: dict[tuple[int, ...], str] = {
     (4, 7, 10): "dominant 7th chord",
     (3, 6, 9): "diminished 7th chord",
 }
-_COMPOUND = ("unison", *_SEMITONES[1:], "octave")
 
 
 def _spelled(fifths: int) -> str:
@@ -40,6 +39,13 @@ def _chord(bits: int) -> str:
     return _CHORDS.get(above, unnamed) if bits else "cluster"
 
 
+def _width(semitones: int) -> str:
+    octaves, rest = divmod(semitones, 12)
+    parts = [("", "an octave", "two octaves", "three octaves")[octaves]]
+    parts += [f"a {_SEMITONES[rest]}"] if rest else []
+    return " and ".join(filter(None, parts)) or "a unison"
+
+
 def _each(template: str, words: Iterable[object], leads_on: bool = False) -> Trait:
     return Trait(tuple(map(template.format, words)), leads_on)
 
@@ -49,7 +55,8 @@ def _either_way(sizes: Sequence[str], level: str) -> tuple[str, ...]:
 
 
 def _fifths_from(centre: str) -> Trait:
-    sides = [f"{f:+} in fifths from" if f else "on" for f in range(-9, 10)]
+    far = ["a fifth", *(f"{fifths} fifths" for fifths in range(2, 10))]
+    sides = [*(f"{f} flatter than" for f in far[::-1]), "on", *(f"{f} sharper than" for f in far)]
     return _each(f"{{}} {centre}", sides)
 
 
@@ -66,7 +73,7 @@ _STEPS = (*_DEGREES[1:], "octave or more")
 _CONTOUR = ("by step", "by leap")
 
 # Of a note in a line
-INTERVAL = Trait(_either_way((*_COMPOUND[1:], "more than an octave"), "same note"), True)
+INTERVAL = Trait(_either_way((*_SEMITONES[1:], "octave", "more than an octave"), "same note"), True)
 STEPS = Trait(_either_way(_STEPS, "same degree"), True)
 CONTOUR = Trait(_either_way(("by step", "by a 3rd", "by a wider leap"), "same degree"), True)
 SPELLED = Trait(
@@ -89,7 +96,7 @@ UNDER_TOP = Trait(("on top or doubling it", *(f"{s} under the top note" for s in
 WITH_BASS = Trait(("over a held bass", "with the bass"))
 REGISTER = Trait(
     tuple(
-        f"{3 * band:+} to {3 * band + 2:+} semitones from the median pitch"
+        f"about {_width(abs(3 * band + 1))} {'below' if band < 0 else 'above'} mid-range"
         for band in range(-12, 13)
     )
 )
@@ -117,7 +124,9 @@ ANSWERED_AT = Trait(
 ANSWERED_AFTER = Trait(
     (
         "in parallel",
-        *(f"about {2 ** (half / 2):.3g} median note values later" for half in range(21)),
+        "one note later",
+        "one or two notes later",
+        *(f"about {2 ** (half / 2):.0f} notes later" for half in range(2, 21)),
     )
 )
 
@@ -137,12 +146,7 @@ APART = Trait(_SPELLED)
 DISSONANCE = Trait(_SPELLED)
 STEPS_DISSONANT = Trait(_DEGREES)
 PERFECT = Trait(("unison or octave", "5th"))
-WIDTH = Trait(
-    tuple(
-        _COMPOUND[width] if width <= 12 else f"{_SEMITONES[width % 12]} ({width} semitones)"
-        for width in range(37)
-    )
-)
+WIDTH = Trait((*map(_width, range(36)), "three octaves or more"))
 LOWER_DEGREE = _each("lower {}", DEGREE.words)
 ENTERING = Trait(("lower note new", "upper note new", "both new"))
 LOWER_STEPS, UPPER_STEPS = _moves("lower", _STEPS), _moves("upper", _STEPS)
