@@ -6,6 +6,7 @@ import yaml
 
 from mirplug.files.writing import write_csv
 from mirplug.outcome import Outcome
+from mirplug.plugins.registry import registry
 from mirplug.recipe.blocks import block_of
 from mirplug.recipe.recipe import Recipe
 from mirplug.report.blocks import Code, Grid, Section
@@ -48,7 +49,7 @@ def _origin(outcome: Outcome) -> Section:
     recipe, wording = model.recipe, model.recipe.task.wording
     facts: list[list[object]] = [
         ["Trained on", f"{len(model.training_items):,} {wording.samples}"],
-        ["Data", recipe.data or block_of(recipe.dataset)],
+        ["Data", registry().name_of(type(recipe.dataset)) if recipe.dataset else recipe.data],
         ["Digest of the data", outcome.metrics.get("data_digest")],
         ["Seed", str(recipe.seed)],
         ["Versions", ", ".join(f"{name} {version}" for name, version in recipe.versions.items())],

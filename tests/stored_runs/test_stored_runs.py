@@ -1,0 +1,38 @@
+"""Runs that an earlier version stored still open, and still predict the same.
+
+Each folder `format_N` holds small runs on synthetic data, the inputs, and what each run predicted
+for them when it was stored. Add a folder for a new format; never write over an old one.
+"""
+
+import csv
+from pathlib import Path
+
+import pytest
+
+import mirplug
+from mirplug.model import FORMAT
+
+HERE = Path(__file__).parent
+RUNS = sorted(path.parent for path in HERE.glob("format_*/*/model"))
+
+
+def test_the_current_format_is_stored_for_both_systems():
+    assert {run.name.split("_")[0] for run in RUNS if run.parent.name == f"format_{FORMAT}"} == {
+        "composer",
+        "blend",
+    }
+
+
+@pytest.mark.parametrize("run", RUNS, ids=lambda run: f"{run.parent.name}/{run.name}")
+def test_same_predictions(run, desk, monkeypatch):
+    monkeypatch.chdir(run.parent)
+    source = "excerpt" if run.name.startswith("blend") else "scores"
+    expected = list(csv.DictReader((run / "expected.csv").read_text().splitlines()))
+    for row, stored in zip(mirplug.load(run).predict(source, jobs=1), expected, strict=True):
+        for column, text in stored.items():
+            if isinstance(row[column], float):
+                assert row[column] == pytest.approx(float(text), abs=0.01)
+            else:
+                assert str(row[column]) == text
+    assert desk.mirplug("inspect", run)[0] == 0
+    assert desk.mirplug("check", run / "recipe.yaml")[0] == 0
