@@ -89,7 +89,7 @@ def test_many_crops_average_to_the_whole_score(random_tensor):
 
 @pytest.mark.parametrize("name", MODELS)
 def test_every_tensor_follows_the_weights_to_another_device(name, random_tensor):
-    """The meta device has no data, but like a GPU it refuses tensors from the CPU."""
+    """The meta device has no data, but like a GPU it refuses arithmetic with CPU tensors."""
     rng = np.random.default_rng(3)
     network, feed = prepared(MODELS[name], [random_tensor(rng, 2, 9) for _ in range(2)])
     network.to("meta").train()(*feed(np.arange(2), rng)).sum().backward()
