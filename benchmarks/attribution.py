@@ -1,9 +1,10 @@
 """Accuracy, calibration, flags and cost of composer_best.
 
-    python benchmarks/attribution.py [corpus] [other] [collections] [--shared ../shared]
+    python benchmarks/attribution.py [corpus] [other] [collections] [periods] [--shared ../shared]
 
 `corpus` runs ten folds by work from an empty cache, then ten by score. `other` tests the model of
-that run on kern-other. `collections` holds out whole collections of kernscores.
+that run on kern-other. `collections` holds out whole collections of kernscores. `periods` trains on
+a few composers and counts the flags on the others' scores.
 """
 
 import argparse
@@ -18,6 +19,7 @@ from measuring import mirplug
 SURE = 0.9
 UNTOUCHED_FOLDS = ("8", "9")
 """Of `fold_by_work`. Settings were chosen on the other eight."""
+CIRCLES = (("Haydn", "Mozart", "Beethoven"), ("Josquin", "de la Rue"), ("Chopin", "Joplin"))
 
 
 def table(path):
@@ -111,9 +113,25 @@ def collections(data, scratch):
         )
 
 
+def periods(data, scratch):
+    manifest = table(data)
+    for circle in CIRCLES:
+        rows = ~np.isin(manifest["composer"], circle)
+        known, rest = ", ".join(circle), ", ".join(np.unique(manifest["composer"][rows]))
+        filters = [f"train_on={{composer: [{known}]}}", f"predict_on={{composer: [{rest}]}}"]
+        run(data, scratch / circle[0], "evaluation.folds=0", *filters)
+        held_out = {column: values[rows] for column, values in manifest.items()}
+        flagged = answers(scratch / circle[0] / "queried", held_out)["flagged"]
+        early = np.char.startswith(held_out["path"], "jrp")
+        print(
+            f"{known}: flagged {flagged[early].mean():.0%} of other Renaissance scores, "
+            f"{flagged[~early].mean():.0%} of other later ones"
+        )
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["corpus", "other", "collections"])
+    parser.add_argument("parts", nargs="*", default=["corpus", "other", "collections", "periods"])
     parser.add_argument("--shared", type=Path, default=Path("../shared"))
     options = parser.parse_args()
     data = options.shared / "kernscores" / "manifest.csv"
@@ -127,6 +145,8 @@ def main():
             other(data, options.shared / "kern-other" / "manifest.csv", scratch)
         if "collections" in options.parts:
             collections(data, scratch)
+        if "periods" in options.parts:
+            periods(data, scratch)
 
 
 if __name__ == "__main__":

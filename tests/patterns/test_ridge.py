@@ -1,3 +1,4 @@
+import csv
 import tracemalloc
 from dataclasses import replace
 
@@ -5,9 +6,10 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from mirplug import ComponentError, Samples, SparseTable, Table, calibration_error
+from mirplug import ComponentError, Samples, SparseTable, Table, calibration_error, read
 from mirplug.pipeline import Pipeline
 from mirplug_composer.patterns.calibration import calibrate, softmax
+from mirplug_composer.patterns.familiarity import Signs
 from mirplug_composer.patterns.regression import Regression, gram, shards, variety
 from mirplug_composer.patterns.ridge import KernelRidge
 from mirplug_composer.patterns.weighting import TfIdf
@@ -127,6 +129,31 @@ def test_new_scores_are_named_and_foreign_music_is_flagged(corpus):
     chromatic = compose([(60 + n % 13, 0.25 * (1 + n % 3)) for n in range(80)], [(40, 3)] * 13)
     foreign = MODEL.predict(state, samples_of([chromatic, compose(quarters(60))]), 3)
     assert foreign.columns["unfamiliar"].tolist() == [1, 1]
+
+
+def test_a_model_of_string_quartets_flags_most_movements_of_masses(shared):
+    folder = shared / "kernscores"
+    rows = list(csv.DictReader((folder / "manifest.csv").read_text("utf-8").splitlines()))
+    haydn, mozart, masses = (
+        [row for row in rows if row["collection"] == name][:count]
+        for name, count in [("haydn.quartets", 80), ("mozart.quartets", 80), ("ockeghem", 30)]
+    )
+    quartets, asked = (
+        samples_of([read(folder / row["path"]) for row in part])
+        for part in (haydn + mozart, masses)
+    )
+    works = np.unique([row["work"] for row in haydn + mozart], return_inverse=True)[1]
+    state = MODEL.fit(quartets, training_of([0] * 80 + [1] * 80, works))
+    assert MODEL.predict(state, asked, 2).columns["unfamiliar"].mean() > 0.5
+
+
+def test_little_coverage_is_odd_in_a_rich_score_but_not_in_a_short_one():
+    random, labels = np.random.default_rng(0), np.zeros(500, int)
+    richness, noise = random.uniform(5, 9, 500), random.normal(0, 0.02, (2, 500, 1))
+    training = Signs(0.8 + noise[0], 0.1 * richness[:, None] - 0.3 + noise[1], richness, labels)
+    new = Signs(np.full((2, 1), 0.8), np.full((2, 1), 0.2), np.array([5, 8]), labels[:2])
+    short, rich = new.unfamiliarity(training.limits(labels, np.arange(500), 0.08))
+    assert short < 0.2 < 1 < rich
 
 
 def test_the_evidence_adds_up_to_the_difference_in_log_odds(corpus):

@@ -51,13 +51,13 @@ class KernelRidge(Classifier):
         design = Design.fit(samples, self.weighting, training)
         parts = shards(training, self.exact_up_to)
         state, optimism = self._regress(design, training, parts)
-        outputs, common, profiles = _revisited(state, design, training)
+        outputs, coverage, richness, profiles = _revisited(state, design, training)
         outputs -= optimism
         judged = _with_another_work(training)
         shares = np.bincount(labels) / len(labels)
         sharpness, offsets = calibrate((outputs * state["boosts"])[judged], labels[judged], shares)
         nearest = (sharpness * state["boosts"] * outputs + offsets).argmax(axis=1)
-        signs = familiarity.Signs(outputs, common, nearest)
+        signs = familiarity.Signs(outputs, coverage, richness, nearest)
         return state | {
             "classes": classes,
             "class_count": class_count,
@@ -74,7 +74,7 @@ class KernelRidge(Classifier):
         count, is_pattern = training.class_count, design.is_pattern
         held = np.array([np.bincount(training.labels[part], minlength=count) for part in parts])
         sizes = held.sum(axis=0)
-        weights, spread = np.zeros((2, len(is_pattern), count), np.float32)
+        weights, stocks = np.zeros((2, len(is_pattern), count), np.float32)
         sums, squares = np.zeros((2, len(is_pattern)))
         intercepts, optimism = np.zeros(count), np.zeros((sizes.sum(), count))
         for done, (part, say) in enumerate(zip(parts, held / sizes, strict=True), 1):
@@ -84,7 +84,7 @@ class KernelRidge(Classifier):
             weights += say * fit.weights
             intercepts += say * fit.intercepts
             optimism[part] = say * fit.optimism
-            spread += familiarity.presence(rows, training.labels[part], count).toarray().T
+            stocks += familiarity.stocks(rows, training.labels[part], count).toarray().T
             sums += rows.sum(axis=0)
             squares += rows.power(2).sum(axis=0)
             training.progress(done / len(parts))
@@ -96,7 +96,7 @@ class KernelRidge(Classifier):
             "weights": weights,
             "intercepts": intercepts,
             "boosts": (seen_at_once / seen_at_once.mean()) ** -self.balance,
-            "spread": spread * is_pattern[:, None],
+            "stocks": stocks * is_pattern[:, None],
             "sizes": sizes,
             "profiled": profiled,
             "centre": means[profiled],
@@ -109,8 +109,10 @@ class KernelRidge(Classifier):
         logits = state["sharpness"] * state["boosts"] * outputs + state["offsets"]
         probabilities = np.zeros((len(samples), state["class_count"]))
         probabilities[:, state["classes"]] = softmax(logits)
-        common = familiarity.commonness(rows, state["spread"]) / state["sizes"]
-        signs = familiarity.Signs(outputs, common, logits.argmax(axis=1))
+        coverage = familiarity.shown(rows) @ state["stocks"] / state["sizes"]
+        signs = familiarity.Signs(
+            outputs, coverage, familiarity.richness(rows), logits.argmax(axis=1)
+        )
         odd = signs.unfamiliarity(state["familiarity"])
         return Prediction(probabilities, {"unfamiliarity": odd, "unfamiliar": (odd > 1) * 1})
 
@@ -127,27 +129,31 @@ class KernelRidge(Classifier):
         return Evidence(patterns=patterns, similarity=np.clip(similarity, -1, 1))
 
 
-def _revisited(state: State, design: Design, training: Training) -> tuple[Floats, Floats, Floats]:
-    """Return the training scores' fitted outputs, their commonness in other works, and profiles."""
-    outputs, common = np.zeros((2, len(training.labels), training.class_count))
+def _revisited(state: State, design: Design, training: Training) -> tuple[Floats, ...]:
+    """Return the training scores' outputs, coverage of other works, richness and profiles."""
+    outputs, coverage = np.zeros((2, len(training.labels), training.class_count))
+    richness = np.zeros(len(outputs))
     profiles = np.zeros((len(outputs), len(state["profiled"])), np.float16)
     for part in shards(training, _ROWS_AT_ONCE):
         rows, own = design.rows(part), (part, training.labels[part])
         outputs[part] = rows @ state["weights"] + state["intercepts"]
         profiles[part] = _profiles(state, rows)
+        richness[part] = familiarity.richness(rows)
         rows.data *= design.is_pattern[rows.indices]
         _, work, sizes = np.unique(
             training.groups[part] * training.class_count + own[1],
             return_inverse=True,
             return_counts=True,
         )
-        in_work = familiarity.presence(rows, work, len(sizes))[work].multiply(rows.power(2))
-        common[part] = familiarity.commonness(rows, state["spread"])
-        common[own] -= in_work.sum(axis=1)
+        shown = familiarity.shown(rows)
+        coverage[part] = shown @ state["stocks"]
+        coverage[own] -= (
+            familiarity.stocks(rows, work, len(sizes))[work].multiply(shown).sum(axis=1)
+        )
         others = np.tile(state["sizes"], (len(part), 1))
         others[np.arange(len(part)), own[1]] -= sizes[work]
-        common[part] /= np.maximum(others, 1)
-    return outputs, common, profiles
+        coverage[part] /= np.maximum(others, 1)
+    return outputs, coverage, richness, profiles
 
 
 def _profiles(state: State, rows: Any) -> Floats:
