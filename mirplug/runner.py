@@ -74,6 +74,7 @@ def _outcomes(
     results = iter(
         workspace.map(operator.call, jobs, f"Fitting {len(jobs)} model{'s' * (len(jobs) > 1)}")
     )
+    workspace.dismiss_workers()  # each holds a copy of the samples, and the report needs room
     return {
         name: _conclude(experiment, [next(results) for _ in fits[name]], queries[name])
         for name, experiment in experiments.items()

@@ -56,7 +56,12 @@ class Workspace:
         return self
 
     def __exit__(self, *error: object) -> None:
+        self.dismiss_workers()
+
+    def dismiss_workers(self) -> None:
+        """Free the workers' memory. A later `map` starts new ones."""
         self._resources.close()
+        vars(self).pop("_executor", None)
 
     def say(self, text: str) -> None:
         self.console.print(printable(text))
