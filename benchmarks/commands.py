@@ -20,7 +20,7 @@ def main():
 
         def show(label, *arguments, cache="two", out=None):
             output = ["--out", scratch / out] if out else []
-            cost = mirplug(*arguments, *output, cache=scratch / cache)
+            cost = mirplug(*arguments, *output, cache=scratch / "caches" / cache)
             print(f"{label:28} {cost}", flush=True)
             return cost
 
