@@ -4,7 +4,7 @@ import csv
 import io
 from collections import Counter
 from collections.abc import Mapping
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -19,8 +19,8 @@ from mirplug.survey import Survey, survey_data
 from mirplug.types.tables import Counts, Samples, Table
 from mirplug.work.workspace import Workspace
 
-Vocabulary = Mapping[str, NDArray[np.int64]]
-"""The exported keys of each feature that is made of counts."""
+Vocabulary = Mapping[str, tuple[NDArray[np.int64], tuple[str, ...]]]
+"""The exported keys of each feature that is made of counts, and the words for them."""
 
 _ITEMS_AT_ONCE = 256
 
@@ -33,7 +33,7 @@ def export_features(
     found = Survey(
         trained.analyses + queried.analyses, trained.items + queried.items, trained.skipped
     )
-    vocabulary = _commonest(found, patterns)
+    vocabulary = _commonest(recipe, found, patterns)
     with (
         output.writing() as folder,
         (folder / "features.csv").open(
@@ -50,7 +50,7 @@ def export_features(
     return [*(limited if vocabulary else []), *found.notices]
 
 
-def _commonest(found: Survey, count: int) -> Vocabulary:
+def _commonest(recipe: Recipe, found: Survey, count: int) -> Vocabulary:
     spread: dict[str, Counter[int]] = {}
     for analysis in found.analyses:
         for name, batch in analysis.fresh().samples.features.items():
@@ -59,7 +59,13 @@ def _commonest(found: Survey, count: int) -> Vocabulary:
                     spread.setdefault(name, Counter()).update(counts.keys.tolist())
         if not spread:
             break
-    return {n: np.array([key for key, _ in keys.most_common(count)]) for n, keys in spread.items()}
+    vocabulary = {}
+    for featurizer in recipe.featurizers:
+        for name in set(featurizer.provides) & spread.keys():
+            keys = [key for key, _ in spread[name].most_common(count)]
+            words = tuple(featurizer.describe(name, key) for key in keys)
+            vocabulary[name] = np.array(keys, np.int64), words
+    return vocabulary
 
 
 def _export_item(
@@ -73,12 +79,10 @@ def _export_item(
         return "", ""
     identity = {**task.identify(analysis, samples), "label": task.labels(analysis, samples)}
     features = dict(Pipeline(recipe.transforms, recipe.classifier).extended(samples).features)
-    for featurizer in recipe.featurizers:
-        for name in set(featurizer.provides) & vocabulary.keys():
-            keys, batch = vocabulary[name], samples.features[name]
-            words = tuple(featurizer.describe(name, key) for key in keys.tolist())
-            assert isinstance(batch, list)
-            features[name] = Table(np.array([counts.at(keys) for counts in batch]), words)
+    for name, (keys, words) in vocabulary.items():
+        batch = samples.features[name]
+        assert isinstance(batch, list)
+        features[name] = Table(np.array([counts.at(keys) for counts in batch]), words)
     dense = [name for name, batch in features.items() if isinstance(batch, Table)]
     empty = Table(np.zeros((len(samples), 0), np.float32), ())
     table = Samples(samples.index, features).table(dense) if dense else empty
@@ -88,7 +92,12 @@ def _export_item(
         _fields(n) + numbers % tuple(row)
         for n, row in zip(names, table.values.tolist(), strict=True)
     )
-    return _fields((*identity, *table.columns)) + "\n", "".join(lines)
+    return _header((*identity, *table.columns)), "".join(lines)
+
+
+@lru_cache(maxsize=1)
+def _header(columns: tuple[str, ...]) -> str:
+    return _fields(columns) + "\n"
 
 
 def _fields(values: tuple[object, ...]) -> str:
