@@ -22,12 +22,14 @@ from .evaluation.metrics import precision_recall_f1 as precision_recall_f1
 from .evaluation.metrics import quadratic_kappa as quadratic_kappa
 from .files.archives import refuse_oversize_unpacked as refuse_oversize_unpacked
 from .files.folders import entries as entries
+from .files.folders import file_digest as file_digest
 from .files.folders import files_below as files_below
 from .files.sheets import Cell as Cell
 from .files.sheets import Sheet as Sheet
 from .files.sheets import column_key as column_key
 from .files.sheets import read_sheets as read_sheets
 from .files.text import read_text as read_text
+from .files.writing import as_columns as as_columns
 from .files.writing import write_csv as write_csv
 from .files.writing import write_workbook as write_workbook
 from .interfaces.component import Component as Component
@@ -79,6 +81,7 @@ from .types.audio import Stems as Stems
 from .types.features import Features as Features
 from .types.features import Voice as Voice
 from .types.items import Item as Item
+from .types.odds import softmax as softmax
 from .types.schemas import STANDARD_FEATURES as STANDARD_FEATURES
 from .types.score import MEASURE as MEASURE
 from .types.score import NOTE as NOTE

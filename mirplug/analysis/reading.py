@@ -1,13 +1,12 @@
 """Choosing a reader by suffix, and reading through the cache."""
 
-import hashlib
 import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import cast
 
 from mirplug.errors import InputError
-from mirplug.files.folders import entries
+from mirplug.files.folders import entries, file_digest
 from mirplug.interfaces.stages import Reader, Source
 from mirplug.plugins.fingerprint import digest
 from mirplug.plugins.registry import registry
@@ -50,8 +49,7 @@ def content_digest(path: Path) -> str:
         return digest(
             [(file.name, content_digest(file)) for file in entries(path) if file.is_file()]
         )
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return file_digest(path)
 
 
 def read_cached(reader: Reader, path: Path, cache: Cache, content: str) -> Source:

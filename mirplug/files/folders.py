@@ -1,5 +1,6 @@
-"""Listing users' folders."""
+"""Listing users' folders, and telling their files apart."""
 
+import hashlib
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -20,3 +21,9 @@ def files_below(folder: Path, _above: frozenset[Path] = frozenset()) -> Iterator
     if (real := folder.resolve()) not in _above:
         for path in entries(folder):
             yield from files_below(path, _above | {real}) if path.is_dir() else [path]
+
+
+def file_digest(path: Path) -> str:
+    """Return the SHA-256 of a file's bytes, without holding them all."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

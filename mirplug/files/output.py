@@ -1,6 +1,5 @@
 """Output folders, which appear whole and never take the place of anything but our own files."""
 
-import hashlib
 import json
 import os
 import re
@@ -14,6 +13,7 @@ from time import strftime
 
 from mirplug.errors import InputError
 from mirplug.files.atomic import PARTIAL, staging
+from mirplug.files.folders import file_digest
 
 INVENTORY = ".mirplug.json"
 
@@ -117,8 +117,7 @@ def _files(folder: Path) -> dict[str, Path]:
 def _digest(path: Path) -> str:
     if path.is_symlink():
         return ""
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return file_digest(path)
 
 
 def _digests(folder: Path) -> dict[str, str]:

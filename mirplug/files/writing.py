@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,11 @@ _FORMULA = re.compile(r"(?![+-]?\d+(\.\d+)?$)[=+\-@\t\r]")
 def as_text(value: Any) -> Any:
     """Put an apostrophe before anything that a spreadsheet would take for a formula."""
     return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+
+
+def as_columns(rows: Sequence[Sequence[object]], *names: str) -> dict[str, list[object]]:
+    """Turn rows into the named columns that the writers take."""
+    return {name: [row[position] for row in rows] for position, name in enumerate(names)}
 
 
 def write_csv(path: Path, columns: Columns) -> None:

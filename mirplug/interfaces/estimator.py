@@ -8,6 +8,7 @@ import numpy as np
 
 from mirplug.errors import InputError
 from mirplug.interfaces.learning import Classifier, Prediction, State, Training
+from mirplug.types.odds import softmax
 from mirplug.types.tables import Samples, SparseTable, Table
 
 # Parts of scikit-learn's own classifiers that skops does not open unasked.
@@ -61,11 +62,9 @@ class SklearnClassifier(Classifier):
         if hasattr(estimator, "predict_proba"):
             probabilities[:, estimator.classes_] = estimator.predict_proba(matrix)
         elif hasattr(estimator, "decision_function"):
-            from scipy.special import softmax
-
             margins = estimator.decision_function(matrix)
             margins = np.c_[-margins, margins] if margins.ndim == 1 else margins
-            probabilities[:, estimator.classes_] = softmax(margins, axis=1)
+            probabilities[:, estimator.classes_] = softmax(margins)
         else:
             probabilities[np.arange(len(samples)), estimator.predict(matrix)] = 1
         return Prediction(probabilities)

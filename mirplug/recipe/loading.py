@@ -61,12 +61,10 @@ def build(tree: Node) -> Recipe:
     return recipe
 
 
-def _locate(name: str, folder: Path, other_than: tuple[Path, ...] = ()) -> Path:
+def _locate(name: str, folder: Path) -> Path:
     path = folder / Path(name).expanduser()
-    if path.is_file() and path.resolve() not in other_than:
-        return path
     if path.is_file():
-        raise InputError(f"{path}: the recipe extends itself.")
+        return path
     if path.suffix.lower() in (".yaml", ".yml") or len(Path(name).parts) > 1:
         shipped = [one.entry.name for one in registry().listed if one.entry.kind == "recipe"]
         hint = f' The shipped one is named "{path.stem}".' if path.stem in shipped else ""
@@ -86,7 +84,7 @@ def _extended(tree: Node, children: tuple[Path, ...]) -> Node:
     if (parent := tree.value.pop("extends", None)) is None:
         return tree
     try:
-        path = _locate(str(parent.value), parent.folder, children)
+        path = _locate(str(parent.value), parent.folder)
     except InputError as error:
         raise parent.error(str(error)) from None
     if path.resolve() in children:

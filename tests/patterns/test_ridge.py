@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from mirplug import ComponentError, Samples, SparseTable, Table, calibration_error, read
+from mirplug import ComponentError, Samples, SparseTable, Table, calibration_error, read, softmax
 from mirplug.pipeline import Pipeline
-from mirplug_composer.patterns.calibration import calibrate, softmax
+from mirplug_composer.patterns.calibration import calibrate
 from mirplug_composer.patterns.familiarity import Signs
 from mirplug_composer.patterns.regression import Regression, gram, shards, variety
 from mirplug_composer.patterns.ridge import KernelRidge

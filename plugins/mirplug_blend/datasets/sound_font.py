@@ -1,6 +1,5 @@
 """The melodic presets of a SoundFont file (.sf2, or .sf3 with Vorbis samples)."""
 
-import hashlib
 import io
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mirplug import InputError
+from mirplug import InputError, file_digest
 
 
 class Setting(IntEnum):
@@ -107,8 +106,7 @@ class SoundFont:
         }
 
     def digest(self) -> str:
-        with self.path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        return file_digest(self.path)
 
     def zones(self, program: int) -> list[Zone]:
         presets = self._records["phdr"][:-1]

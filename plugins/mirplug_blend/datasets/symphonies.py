@@ -12,11 +12,11 @@ from typing import Annotated, ClassVar
 import numpy as np
 from annotated_types import Ge, Le
 
-from mirplug import Dataset, PinnedFile, Workspace, read_text, write_csv
+from mirplug import Dataset, PinnedFile, Workspace, as_columns, read_text, write_csv
 from mirplug_blend.datasets.movement import Movement
 from mirplug_blend.datasets.rendering import Part, bundled_font, render_excerpt
 from mirplug_blend.datasets.sound_font import SoundFont
-from mirplug_blend.datasets.tables import Excerpt, Group, columns, write_tables
+from mirplug_blend.datasets.tables import Excerpt, Group, write_tables
 from mirplug_blend.datasets.textures import read_layers
 
 REPOSITORY = "YaHsuanChu/orchestraTextureClassification"
@@ -77,7 +77,7 @@ class Symphonies(Dataset):
         write_tables(folder, [excerpt for excerpt, _ in rendered], "relation")
         key = [row for _, rows in rendered for row in rows]
         write_csv(
-            folder / "key.csv", columns(key, "excerpt", "measure", "voice_a", "voice_b", "blend")
+            folder / "key.csv", as_columns(key, "excerpt", "measure", "voice_a", "voice_b", "blend")
         )
 
     def _render(

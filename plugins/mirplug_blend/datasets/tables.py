@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
-from mirplug import write_csv, write_workbook
+from mirplug import as_columns, write_csv, write_workbook
 
 Group = tuple[tuple[str, ...], int | str]
 """Voices, and their rating or relation."""
@@ -27,15 +27,12 @@ def write_tables(folder: Path, excerpts: Sequence[Excerpt], quality: str) -> Non
         for each in excerpts
     ]
     write_csv(
-        folder / "excerpts.csv", columns(index, "excerpt", "piece", "first_measure", "last_measure")
+        folder / "excerpts.csv",
+        as_columns(index, "excerpt", "piece", "first_measure", "last_measure"),
     )
     rows = [(excerpt.name, *run) for excerpt in excerpts for run in _runs(excerpt)]
-    annotations = columns(rows, "excerpt", "start_measure", "end_measure", "voices", quality)
+    annotations = as_columns(rows, "excerpt", "start_measure", "end_measure", "voices", quality)
     write_workbook(folder / "annotations.xlsx", {"annotations": annotations})
-
-
-def columns(rows: Sequence[Sequence[object]], *names: str) -> dict[str, list[object]]:
-    return {name: [row[position] for row in rows] for position, name in enumerate(names)}
 
 
 def _runs(excerpt: Excerpt) -> list[tuple[int, int, str, int | str]]:

@@ -1,10 +1,9 @@
 """Predicted groups as annotations that a researcher can correct and train on."""
 
 from collections import Counter
-from collections.abc import Sequence
 from pathlib import Path
 
-from mirplug import InputError, Outcome, write_workbook
+from mirplug import InputError, Outcome, as_columns, write_workbook
 from mirplug_blend.task.annotations import REVIEWED
 from mirplug_blend.task.results import results_of
 
@@ -28,11 +27,7 @@ def write_groups(outcome: Outcome, folder: Path) -> None:
             span, score = group.span(result.numbers), round(result.score(group), 2)
             groups.append((result.name, *span, voices, group.strength, score))
         reviewed.append((result.name, *result.numbers[[0, -1]].tolist()))
-    columns = _columns((*_PLACE, "voices", "rating", "score"), groups)
+    columns = as_columns(groups, *_PLACE, "voices", "rating", "score")
     if len(outcome.classes) == 2:
         del columns["rating"]
-    write_workbook(folder / WORKBOOK, {"groups": columns, REVIEWED: _columns(_PLACE, reviewed)})
-
-
-def _columns(header: tuple[str, ...], rows: Sequence[Sequence[object]]) -> dict[str, list[object]]:
-    return {name: [row[position] for row in rows] for position, name in enumerate(header)}
+    write_workbook(folder / WORKBOOK, {"groups": columns, REVIEWED: as_columns(reviewed, *_PLACE)})

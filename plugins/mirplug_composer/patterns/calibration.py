@@ -1,8 +1,8 @@
 """From a classifier's outputs to probabilities that can be taken at their word."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from mirplug import softmax
 from mirplug_composer.patterns.regression import Floats
 from mirplug_composer.patterns.texture import Ints
 
@@ -10,11 +10,6 @@ _SHARPNESS_PRIOR = (2.0, 30.0)
 """Mean and spread. It decides only where there is next to nothing to calibrate on."""
 _OFFSET_SPREAD = 0.5
 """In log odds: how far a class's offset is expected to stray from the log of its share."""
-
-
-def softmax(logits: Floats) -> NDArray[np.float64]:
-    odds = np.exp(logits - logits.max(axis=1, keepdims=True), dtype=np.float64)
-    return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
 
 def calibrate(outputs: Floats, labels: Ints, shares: Floats) -> tuple[float, Floats]:

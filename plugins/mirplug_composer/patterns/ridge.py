@@ -6,9 +6,19 @@ from typing import Annotated, Any
 import numpy as np
 from annotated_types import Ge, Gt, Le, Lt
 
-from mirplug import Classifier, Counts, Evidence, Prediction, Samples, State, Training, Transform
+from mirplug import (
+    Classifier,
+    Counts,
+    Evidence,
+    Prediction,
+    Samples,
+    State,
+    Training,
+    Transform,
+    softmax,
+)
 from mirplug_composer.patterns import familiarity
-from mirplug_composer.patterns.calibration import calibrate, softmax
+from mirplug_composer.patterns.calibration import calibrate
 from mirplug_composer.patterns.design import Design
 from mirplug_composer.patterns.regression import Floats, Regression, shards, variety
 from mirplug_composer.patterns.texture import Ints

@@ -9,7 +9,7 @@ import numpy as np
 from annotated_types import Interval
 from numpy.typing import NDArray
 
-from mirplug import Classifier, InputError, Prediction, Samples, State, Training
+from mirplug import Classifier, InputError, Prediction, Samples, State, Training, softmax
 
 Array = NDArray[Any]
 
@@ -96,8 +96,7 @@ class TableClassifier(Classifier):
             if "model" in state:
                 given = self.logits(state["model"], table.values[rows][:, order])
                 logits[:, -given.shape[1] :] = given
-            odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-            probabilities[rows, classes] = odds / odds.sum(axis=1, keepdims=True)
+            probabilities[rows, classes] = softmax(logits)
         return Prediction(probabilities)
 
 

@@ -8,7 +8,17 @@ import numpy as np
 from annotated_types import Ge
 from numpy.typing import NDArray
 
-from mirplug import Classifier, Counts, Evidence, Prediction, Samples, State, Training, inputs_of
+from mirplug import (
+    Classifier,
+    Counts,
+    Evidence,
+    Prediction,
+    Samples,
+    State,
+    Training,
+    inputs_of,
+    softmax,
+)
 from mirplug_sklearn.wrappers.held_out import held_out_probabilities, joint_requirements
 
 Floats = NDArray[np.float64]
@@ -79,9 +89,7 @@ def _logarithm(probabilities: Floats) -> Floats:
 
 
 def _pooled(weights: Floats, logs: Floats) -> Floats:
-    logits = np.tensordot(weights, logs, 1)
-    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+    return softmax(np.tensordot(weights, logs, 1))
 
 
 def _best_weights(logs: Floats, truth: NDArray[np.int64]) -> Floats:
