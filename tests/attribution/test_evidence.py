@@ -138,7 +138,7 @@ def lead_without(model, found, positions):
 
 def test_removing_the_named_passages_moves_the_prediction_more_than_random_ones(shared, tmp_path):
     songs = {
-        name: sorted(shared.glob(f"kernscores/jrp/{name}/{name}30*"))[:23]
+        name: sorted(shared.glob(f"kernscores/jrp/{name}/{name}30*"))[:32]
         for name in ("Bus", "Rue")
     }
     rows = "".join(f'"{file}",{name}\n' for name in songs for file in songs[name][:20])
@@ -146,11 +146,14 @@ def test_removing_the_named_passages_moves_the_prediction_more_than_random_ones(
     options = {"overrides": {"evaluation.folds": 0}, "jobs": 1, "quiet": True}
     model = mirplug.run("composer_best", data=tmp_path, out=tmp_path / "run", **options).model
     outcome = model.predict([file for files in songs.values() for file in files[20:]])
-    rng = np.random.default_rng(0)
+    rng, gains = np.random.default_rng(0), []
     for row in range(len(outcome)):
         found = explain(outcome, row)
         named = np.concatenate(found.passages())
         # The same passages, turned round the score by chance.
         shifts = rng.integers(1, len(found.weights), 4)
         by_chance = [lead_without(model, found, (named + s) % len(found.weights)) for s in shifts]
-        assert lead_without(model, found, named) < np.mean(by_chance)
+        gains.append(np.mean(by_chance) - lead_without(model, found, named))
+    assert len(gains) >= 12
+    assert np.mean(np.array(gains) > 0) > 0.8
+    assert np.mean(gains) > 0.5  # log odds

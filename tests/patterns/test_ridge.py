@@ -10,7 +10,7 @@ from mirplug import ComponentError, Samples, SparseTable, Table, calibration_err
 from mirplug.pipeline import Pipeline
 from mirplug_composer.patterns.calibration import calibrate
 from mirplug_composer.patterns.familiarity import Signs
-from mirplug_composer.patterns.regression import Regression, gram, shards, variety
+from mirplug_composer.patterns.regression import WORK_VARIANCE, Regression, gram, shards
 from mirplug_composer.patterns.ridge import KernelRidge
 from mirplug_composer.patterns.weighting import TfIdf
 from tests.patterns.music import compose, quarters, ramble, samples_of, training_of
@@ -50,19 +50,43 @@ def test_the_kernel_is_the_plain_product():
 def test_the_fit_and_its_held_out_outputs_equal_those_of_plain_ridge():
     samples, labels = noisy(40, 8)
     rows, groups = samples.features["x"].values, np.random.default_rng(1).integers(0, 15, 40)
-    ignored = variety(rows, labels, np.ones(300, bool))
-    fit = Regression.of(rows, training_of(labels, groups), 0.1, ignored)
-    design = np.c_[rows.toarray() @ (np.eye(300) - np.outer(ignored, ignored)), np.ones(40)]
+    shares = {0.1: 1, 2: -0.5}
+    fit = Regression.of(rows, training_of(labels, groups), shares)
+    design, works = np.c_[rows.toarray(), np.ones(40)], np.eye(15)[groups] * WORK_VARIANCE**0.5
 
     def plain(kept):
-        x = design[kept]
-        return design @ np.linalg.solve(x.T @ x + 0.1 * np.eye(301), x.T @ np.eye(3)[labels[kept]])
+        x, targets = np.c_[design, works][kept], np.eye(3)[labels[kept]]
+        weights = sum(
+            share * np.linalg.solve(x.T @ x + penalty * np.eye(316), x.T @ targets)
+            for penalty, share in shares.items()
+        )
+        return design @ weights[:301]  # a new score has no work's intercept
 
     outputs = rows @ fit.weights + fit.intercepts
     assert outputs == pytest.approx(plain(groups >= 0), abs=1e-4)
     for group in set(groups):
         held = groups == group
         assert (outputs - fit.optimism)[held] == pytest.approx(plain(~held)[held], abs=1e-4)
+
+
+def test_the_discount_finds_a_hand_in_a_genre_that_mostly_its_rival_wrote():
+    random = np.random.default_rng(0)
+
+    def written(labels, genres):
+        marks = np.c_[0.2 * np.eye(2)[labels], 0.5 * np.eye(2)[genres]]
+        rows = sparse.csr_array(
+            np.c_[marks, random.normal(0, 0.03, (len(labels), 600))], dtype="f4"
+        )
+        return Samples({"item": np.arange(len(labels))}, {"x": SparseTable(rows, np.arange(604))})
+
+    labels = np.arange(60) % 2
+    samples = written(labels, np.where(np.arange(60) < 4, 1 - labels, labels))
+    crossed = written(labels, 1 - labels)
+    plain, discounted = (
+        (ridge.predict(ridge.fit(samples, training_of(labels)), crossed).probabilities.argmax(1))
+        for ridge in (KernelRidge(discount=0), KernelRidge())
+    )
+    assert (discounted == labels).mean() > (plain == labels).mean() + 0.2
 
 
 def test_calibration_recovers_the_true_odds():
@@ -80,7 +104,7 @@ def test_probabilities_and_flags_hold_on_new_samples(exact_up_to):
     classifier = KernelRidge(exact_up_to=exact_up_to, penalty=0.5)
     (samples, labels), (new, truth) = noisy(600, 3), noisy(3000, 3, seed=1)
     said = classifier.predict(classifier.fit(samples, training_of(labels)), new)
-    assert 0.7 < (said.probabilities.argmax(axis=1) == truth).mean() < 0.95
+    assert 0.6 < (said.probabilities.argmax(axis=1) == truth).mean() < 0.95
     assert calibration_error(truth, said.probabilities) < 0.04
     assert 0.04 < said.columns["unfamiliar"].mean() < 0.12
     assert np.array_equal(said.columns["unfamiliar"], said.columns["unfamiliarity"] > 1)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from mirplug_composer.patterns import traits as t
+from mirplug_composer.patterns.lines import ratios, values
 from mirplug_composer.patterns.reading import Reading
 from mirplug_composer.patterns.shapes import Chain, Trait
 from mirplug_composer.patterns.texture import Ints, Texture, find
@@ -30,7 +31,11 @@ def pairs(reading: Reading) -> Chain:
 
     fifths = reading.fifths[upper] - reading.fifths[lower]
     apart, steps = t.APART.centred(fifths), 4 * fifths % 7
+    onset = notes.moments[moment]
+    value = values(onset, np.minimum(notes.end[lower], notes.end[upper]), following)
     traits = {
+        t.RATIO: ratios(value[following], value),
+        t.STEPS_APART: steps,
         t.APART: apart,
         t.DISSONANCE: np.where(_CONSONANT[apart], -1, apart),
         t.STEPS_DISSONANT: np.where((steps == 1) | (steps == 3) | (steps == 6), steps, -1),
@@ -44,7 +49,7 @@ def pairs(reading: Reading) -> Chain:
         t.LOWER_CONTOUR: moves(t.LOWER_CONTOUR, lower, next_lower),
         t.UPPER_CONTOUR: moves(t.UPPER_CONTOUR, upper, next_upper),
     }
-    return Chain(notes.moments[moment], following, traits)
+    return Chain(onset, following, traits)
 
 
 def _sounding_together(notes: Texture) -> tuple[Ints, Ints]:

@@ -23,6 +23,8 @@ _POOLED = 5
 """Scores' worth of the spread in all classes that steadies the spread in each one."""
 _LEAST_SPREAD = 0.01
 """Both signs lie near 0 to 1, where smaller differences mean nothing."""
+_LEAST_SHORTFALLS = (0.04, 0.0)
+"""To be flagged. A training score's output gains about 0.01 from having shaped the vocabulary."""
 _QUANTILE_ERROR = 3.0
 """Over the root of the number of scores, the least range from 0 to 1 that they can vouch for."""
 
@@ -34,6 +36,11 @@ def stocks(rows: Any, of: Ints, count: int) -> Any:
     places = np.stack([of, np.arange(len(of))], dtype=np.int32)  # or SciPy widens every index
     members = csr_array((np.ones(len(of), np.float32), tuple(places)), (count, len(of)))
     return members @ rows.power(2)
+
+
+def emphasis(showing: Floats, scores: int) -> Floats:
+    """Weigh a stock's patterns by the scores that show them: lacking a common one tells most."""
+    return np.sqrt(showing / scores, dtype=np.float32)
 
 
 def shown(rows: Any) -> Any:
@@ -76,6 +83,7 @@ class Signs:
             for quantiles in (_ORDINARY, 1 - shares)
         )
         ranges = np.maximum(limits - zeros, _QUANTILE_ERROR / len(judged) ** 0.5)
+        ranges = np.maximum(ranges, _LEAST_SHORTFALLS / spreads.mean(axis=1))
         return state | {"zeros": zeros, "ranges": ranges}
 
     def unfamiliarity(self, limits: State) -> Floats:

@@ -5,14 +5,18 @@ from functools import partial
 
 from mirplug_composer.patterns import traits as t
 from mirplug_composer.patterns.counterpoint import pairs
-from mirplug_composer.patterns.harmonies import chords, outer_voices
+from mirplug_composer.patterns.harmonies import bass_line, chords, outer_voices
 from mirplug_composer.patterns.lines import lines, top_line
 from mirplug_composer.patterns.reading import Reading
+from mirplug_composer.patterns.reductions import runs, turns
 from mirplug_composer.patterns.shapes import Chain, Shape
 
 CHAINS: Mapping[str, Callable[[Reading], Chain]] = {
     "lines": lines,
     "top": top_line,
+    "bass": bass_line,
+    "turns": turns,
+    "runs": runs,
     "chords": chords,
     "beats": partial(outer_voices, pulses=2),
     "spans": partial(outer_voices, pulses=8),
@@ -86,4 +90,22 @@ FAMILIES: Mapping[str, tuple[Shape, ...]] = {
         Shape("Spacing", "pairs", (t.WIDTH,)),
     ),
     "metre": (Shape("Melody", "lines", *[(t.STRENGTH, t.STEPS)] * 2),),
+    "motifs": (Shape("Motif", "lines", *[(t.STEPS, t.RATIO)] * 2),),
+    "outlines": (Shape("From turn to turn", "turns", *[(t.STEPS,)] * 3),),
+    "values": (Shape("Rhythm", "lines", *[(t.RATIO,)] * 4),),
+    "runs": (Shape("Run", "runs", (t.RUN, t.STEPS, t.RATIO)),),
+    "dotted": (Shape("Figure", "lines", (t.CONTOUR,), (t.DOTTED, t.CONTOUR), (t.CONTOUR, t.PACE)),),
+    "openings": (Shape("Melody", "lines", (t.BEGINS, t.STEPS), (t.STEPS,), (t.STEPS,)),),
+    "entries": (Shape("Figure", "lines", (t.BEGINS, t.CONTOUR, t.RATIO), (t.CONTOUR, t.RATIO)),),
+    "endings": (Shape("Melody", "lines", *[(t.STEPS,)] * 3, (t.CLOSES,)),),
+    "bass": (Shape("Bass", "bass", (t.CHORD, t.INVERSION, t.INTERVAL)),),
+    "resolutions": (
+        Shape(
+            "Dissonance",
+            "pairs",
+            (t.STEPS_APART, *_CONTOURS),
+            (t.STEPS_DISSONANT, t.RATIO, *_CONTOURS),
+            (t.STEPS_APART,),
+        ),
+    ),
 }

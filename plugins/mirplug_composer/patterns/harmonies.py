@@ -1,4 +1,4 @@
-"""Harmonic chains: chords as they change, and the outer voices beat by beat."""
+"""Harmonic chains: chords as they change, the bass under them, and the outer voices on beats."""
 
 import numpy as np
 
@@ -12,13 +12,25 @@ from mirplug_composer.patterns.texture import firsts, in_turn
 def chords(reading: Reading) -> Chain:
     """Return each change in the pitch classes that sound."""
     notes = reading.notes
-    moment, note = notes.sounding
-    sets = np.bitwise_or.reduceat(1 << notes.pitch[note] % 12, np.flatnonzero(firsts(moment)))
-    changes = firsts(sets)
-    sets, following = sets[changes], in_turn(int(changes.sum()))
+    changes = firsts(notes.pitch_classes)
+    sets, following = notes.pitch_classes[changes], in_turn(int(changes.sum()))
     moves = (ROOT[sets[following]] - ROOT[sets]) % np.gcd(PERIOD[sets[following]], PERIOD[sets])
     traits = {t.CHORD: TYPE[sets], t.ROOT_MOVES: moves}
     return Chain(notes.moments[changes], following, traits)
+
+
+def bass_line(reading: Reading) -> Chain:
+    """Return each note that is struck as the lowest, with the chord over it."""
+    notes = reading.notes
+    struck = notes.onset[notes.bass] == notes.moments
+    pitch, sets = notes.pitch[notes.bass[struck]], notes.pitch_classes[struck]
+    following = in_turn(len(pitch))
+    traits = {
+        t.CHORD: TYPE[sets],
+        t.INVERSION: (pitch - ROOT[sets]) % PERIOD[sets],
+        t.INTERVAL: t.INTERVAL.centred(pitch[following] - pitch),
+    }
+    return Chain(notes.moments[struck], following, traits)
 
 
 def outer_voices(reading: Reading, pulses: int) -> Chain:

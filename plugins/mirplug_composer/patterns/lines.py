@@ -16,6 +16,16 @@ _MOTIF = 2
 """A motif that counts as answered has two to this power moves."""
 
 
+def values(onset: Ints, end: Ints, following: Ints) -> Ints:
+    """Return the time from each note of a line to the next, or a last note's own length."""
+    return np.where(following < 0, end, onset[following]) - onset
+
+
+def ratios(value: Ints, to: Ints) -> Ints:
+    """Return the nearest of `RATIOS`, by its position."""
+    return np.searchsorted(_RATIO_EDGES, np.log2(value / to))
+
+
 def lines(reading: Reading) -> Chain:
     notes = reading.notes
     return _line(reading, np.arange(len(notes)), notes.successor)
@@ -33,8 +43,9 @@ def _line(reading: Reading, note: Ints, following: Ints) -> Chain:
     bass = notes.bass[moment]
     semitones = pitch[following] - pitch
     steps = reading.steps[then] - reading.steps[note]
-    value = np.where(following < 0, notes.end[note], onset[following]) - onset
-    ratio = np.searchsorted(_RATIO_EDGES, np.log2(value[following] / value))
+    value = values(onset, notes.end[note], following)
+    ratio = ratios(value[following], value)
+    closes = (following < 0) | (notes.end[note] < onset[following])
     written = reading.written
     centre = (2 * written.sum() + len(written)) // (2 * len(written))
     traits = {
@@ -48,6 +59,9 @@ def _line(reading: Reading, note: Ints, following: Ints) -> Chain:
         ),
         t.RATIO: ratio,
         t.PACE: t.PACE.centred(ratio - t.RATIOS.index("1")),
+        t.DOTTED: np.where(ratio == t.RATIOS.index("1/3"), 0, -1),
+        t.BEGINS: (np.bincount(following + 1, minlength=len(note) + 1)[1:] == 0).astype(np.int64),
+        t.CLOSES: np.where(closes, 0, -1),
         t.ENDS: (following < 0).astype(np.int64),
         t.DEGREE: t.DEGREE.centred(reading.degree[note]),
         t.WRITTEN_DEGREE: t.WRITTEN_DEGREE.centred(written[note] - centre),

@@ -1,5 +1,6 @@
 """Ridge regression through its kernel, with every work's held-out outputs in closed form."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +12,8 @@ from mirplug_composer.patterns.texture import Ints
 
 Floats = NDArray[Any]
 
+WORK_VARIANCE = 0.04
+"""Each work has an intercept of its own, so that five movements are not five witnesses."""
 _COMMON = 1 / 40
 """Columns filled in more than this share of the rows are quicker to multiply as dense ones."""
 _COLUMNS_AT_ONCE = 2048
@@ -25,35 +28,33 @@ class Regression:
     """By how much each training row's outputs would fall if its work were left out of the fit."""
 
     @classmethod
-    def of(cls, rows: Any, training: Training, penalty: float, ignored: Floats) -> "Regression":
-        """Fit each class's indicator exactly, blind to the unit direction `ignored`."""
-        from scipy.linalg import cholesky, lapack
-
-        along = rows @ ignored
-        kernel = np.outer(-along, along).astype(np.float64)
-        kernel += gram(rows)
-        kernel += 1  # the intercept
-        kernel[np.diag_indices_from(kernel)] += penalty
-        factor = cholesky(kernel.T, overwrite_a=True, check_finite=False)
-        inverse = lapack.dpotri(factor, overwrite_c=True)[0]  # the upper triangle alone
-        inverse += np.triu(inverse, 1).T
-        dual = inverse @ np.eye(training.class_count)[training.labels]
-        residuals = np.empty_like(dual)
-        for works in _by_size(training.groups):
-            blocks = inverse[works[:, :, None], works[:, None, :]]
-            residuals[works] = np.linalg.solve(blocks, dual[works])
-        weights = rows.T @ dual - np.outer(ignored, along @ dual)
-        return cls(weights, dual.sum(axis=0), residuals - penalty * dual)
+    def of(cls, rows: Any, training: Training, shares: Mapping[float, float]) -> "Regression":
+        """Fit each class's indicator at each penalty, and sum the fits in the given shares."""
+        kernel = gram(rows)
+        dual, optimism = sum(
+            (share * _solved(kernel, training, penalty) for penalty, share in shares.items()),
+            np.zeros(1),
+        )
+        return cls(rows.T @ dual, dual.sum(axis=0), optimism)
 
 
-def variety(rows: Any, labels: Ints, is_pattern: NDArray[np.bool_]) -> Floats:
-    """Return the unit direction in which a score moves as it grows longer and more varied.
+def _solved(kernel: Floats, training: Training, penalty: float) -> Floats:
+    """Return the dual coefficients and the optimism."""
+    from scipy.linalg import cholesky, lapack
 
-    Such a score has a little of everything, whoever wrote it. Left in, this would hand every
-    long piece to the class that happens to have the longest.
-    """
-    direction = np.sqrt(rows.power(2).T @ (1 / np.bincount(labels)[labels])) * is_pattern
-    return np.asarray(direction / (np.linalg.norm(direction) or 1))
+    system = np.add(kernel, 1, dtype=np.float64)  # the intercept
+    system[training.groups[:, None] == training.groups] += WORK_VARIANCE
+    system[np.diag_indices_from(system)] += penalty
+    factor = cholesky(system.T, overwrite_a=True, check_finite=False)
+    inverse = lapack.dpotri(factor, overwrite_c=True)[0]  # the upper triangle alone
+    inverse += np.triu(inverse, 1).T
+    dual = inverse @ np.eye(training.class_count)[training.labels]
+    optimism = -penalty * dual
+    for works in _by_size(training.groups):
+        blocks = inverse[works[:, :, None], works[:, None, :]]
+        of_the_work = WORK_VARIANCE * dual[works].sum(axis=1, keepdims=True)
+        optimism[works] += np.linalg.solve(blocks, dual[works]) - of_the_work
+    return np.stack([dual, optimism])
 
 
 def gram(rows: Any) -> NDArray[np.float32]:

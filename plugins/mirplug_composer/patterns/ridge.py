@@ -20,13 +20,15 @@ from mirplug import (
 from mirplug_composer.patterns import familiarity
 from mirplug_composer.patterns.calibration import calibrate
 from mirplug_composer.patterns.design import Design
-from mirplug_composer.patterns.regression import Floats, Regression, shards, variety
+from mirplug_composer.patterns.regression import Floats, Regression, shards
 from mirplug_composer.patterns.texture import Ints
 from mirplug_composer.patterns.weighting import TfIdf
 
 _PROFILE_COLUMNS = 2048
 """Training scores are kept on their most variable columns alone, to say which are similar."""
 _ROWS_AT_ONCE = 500
+_COARSER = 3.0
+"""Added to the penalty, it leaves a fit little but the broadest likenesses: period and genre."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,7 +45,9 @@ class KernelRidge(Classifier):
     """What turns counts into numbers. It learns from the same samples as the ridge."""
     penalty: Annotated[float, Ge(1e-4)] = 0.008
     """The ridge, against a kernel whose diagonal is about 1."""
-    balance: Annotated[float, Ge(0), Le(1)] = 0.65
+    discount: Annotated[float, Ge(0), Lt(1)] = 0.7
+    """How much of a coarse fit is taken off, so that sharing a genre is not sharing a hand."""
+    balance: Annotated[float, Ge(0), Le(1)] = 0.6
     """A class's output is divided by its size to this power, since ridge shrinks rare classes."""
     flagged: Annotated[float, Gt(0), Lt(0.5)] = 0.08
     """The share of held-out training scores that may be flagged as unfamiliar."""
@@ -60,8 +64,9 @@ class KernelRidge(Classifier):
         training = replace(training, labels=labels, class_count=len(classes))
         design = Design.fit(samples, self.weighting, training)
         parts = shards(training, self.exact_up_to)
-        state, optimism = self._regress(design, training, parts)
-        outputs, coverage, richness, profiles = _revisited(state, design, training)
+        state, optimism, showing = self._regress(design, training, parts)
+        elsewhere = familiarity.emphasis(np.maximum(showing - 1, 0), len(labels) - 1)
+        outputs, coverage, richness, profiles = _revisited(state, design, training, elsewhere)
         outputs -= optimism
         judged = _with_another_work(training)
         shares = np.bincount(labels) / len(labels)
@@ -70,6 +75,7 @@ class KernelRidge(Classifier):
         signs = familiarity.Signs(outputs, coverage, richness, nearest)
         return state | {
             "classes": classes,
+            "stocks": state["stocks"] * familiarity.emphasis(showing, len(labels))[:, None],
             "class_count": class_count,
             "sharpness": sharpness,
             "offsets": offsets,
@@ -79,24 +85,28 @@ class KernelRidge(Classifier):
 
     def _regress(
         self, design: Design, training: Training, parts: list[Ints]
-    ) -> tuple[dict[str, Any], Floats]:
-        """Average the parts' fits. A part speaks for a class by its share of that class."""
+    ) -> tuple[dict[str, Any], Floats, Floats]:
+        """Average the parts' fits. A part speaks for a class by its share of that class.
+
+        Beside the state, return the rows' optimism, and how many rows show each column.
+        """
         count, is_pattern = training.class_count, design.is_pattern
+        shares = {self.penalty: 1.0, self.penalty + _COARSER: -self.discount}
         held = np.array([np.bincount(training.labels[part], minlength=count) for part in parts])
         sizes = held.sum(axis=0)
         weights, stocks = np.zeros((2, len(is_pattern), count), np.float32)
-        sums, squares = np.zeros((2, len(is_pattern)))
+        sums, squares, showing = np.zeros((3, len(is_pattern)))
         intercepts, optimism = np.zeros(count), np.zeros((sizes.sum(), count))
         for done, (part, say) in enumerate(zip(parts, held / sizes, strict=True), 1):
             rows = design.rows(part)
-            ignored = variety(rows, training.labels[part], is_pattern)
-            fit = Regression.of(rows, training.take(part), self.penalty, ignored)
+            fit = Regression.of(rows, training.take(part), shares)
             weights += say * fit.weights
             intercepts += say * fit.intercepts
             optimism[part] = say * fit.optimism
             stocks += familiarity.stocks(rows, training.labels[part], count).toarray().T
             sums += rows.sum(axis=0)
             squares += rows.power(2).sum(axis=0)
+            showing += np.bincount(rows.indices, minlength=len(showing))
             training.progress(done / len(parts))
         seen_at_once = (held**2).sum(axis=0) / sizes
         means = sums / sizes.sum()
@@ -111,7 +121,7 @@ class KernelRidge(Classifier):
             "profiled": profiled,
             "centre": means[profiled],
         }
-        return state, optimism
+        return state, optimism, showing
 
     def predict(self, state: State, samples: Samples) -> Prediction:
         rows = Design(samples, self.weighting, state["design"]).rows(np.arange(len(samples)))
@@ -139,7 +149,9 @@ class KernelRidge(Classifier):
         return Evidence(patterns=patterns, similarity=np.clip(similarity, -1, 1))
 
 
-def _revisited(state: State, design: Design, training: Training) -> tuple[Floats, ...]:
+def _revisited(
+    state: State, design: Design, training: Training, emphasis: Floats
+) -> tuple[Floats, ...]:
     """Return the training scores' outputs, coverage of other works, richness and profiles."""
     outputs, coverage = np.zeros((2, len(training.labels), training.class_count))
     richness = np.zeros(len(outputs))
@@ -156,6 +168,7 @@ def _revisited(state: State, design: Design, training: Training) -> tuple[Floats
             return_counts=True,
         )
         shown = familiarity.shown(rows)
+        shown.data *= emphasis[shown.indices]
         coverage[part] = shown @ state["stocks"]
         coverage[own] -= (
             familiarity.stocks(rows, work, len(sizes))[work].multiply(shown).sum(axis=1)

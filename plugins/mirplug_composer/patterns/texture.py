@@ -126,6 +126,12 @@ class Texture:
         return moment[order], note[order]
 
     @cached_property
+    def pitch_classes(self) -> Ints:
+        """Those that sound at each moment, as twelve bits."""
+        moment, note = self.sounding
+        return np.bitwise_or.reduceat(1 << self.pitch[note] % 12, np.flatnonzero(firsts(moment)))
+
+    @cached_property
     def bass(self) -> Ints:
         """The lowest note that sounds at each moment."""
         moment, note = self.sounding

@@ -85,6 +85,12 @@ RATIO = Trait(
     tuple("same value" if ratio == "1" else f"value ×{ratio}" for ratio in RATIOS), leads_on=True
 )
 PACE = _each("to {} note", ("a shorter", "an equal", "a longer"), leads_on=True)
+DOTTED = Trait(("dotted",), leads_on=True)
+RUN = Trait(
+    ("one note", *(f"{count} equal notes" for count in range(2, 8)), "8 or more equal notes"), True
+)
+BEGINS = Trait(("within a line", "as a line begins"))
+CLOSES = Trait(("a rest or the line's end",))
 ENDS = Trait(("the line goes on", "the line breaks off"))
 DEGREE = _fifths_from("the local tonal centre")
 WRITTEN_DEGREE = _fifths_from("the piece's tonal centre")
@@ -132,6 +138,9 @@ ANSWERED_AFTER = Trait(
 
 # Of a harmony
 CHORD = Trait(tuple(map(_chord, TYPES.tolist())))
+INVERSION = Trait(
+    ("root in the bass", *(f"bass a {size} over the root" for size in _SEMITONES[1:]))
+)
 ROOT_MOVES = _motion("root")
 BASS_MOVES = _motion("bass")
 TOP_MOVES = _motion("top")
@@ -144,6 +153,7 @@ STRUCK = _each(
 # Of two notes that sound together
 APART = Trait(_SPELLED)
 DISSONANCE = Trait(_SPELLED)
+STEPS_APART = Trait(_DEGREES)
 STEPS_DISSONANT = Trait(_DEGREES)
 PERFECT = Trait(("unison or octave", "5th"))
 WIDTH = Trait((*map(_width, range(36)), "three octaves or more"))
