@@ -97,3 +97,4 @@ from .types.tables import SparseTable as SparseTable
 from .types.tables import Table as Table
 from .work.download import PinnedFile as PinnedFile
 from .work.workspace import Workspace as Workspace
+from .work.workspace import spread as spread

@@ -116,16 +116,16 @@ class Model:
         recipe = replace(self.recipe, skip_unreadable=skip_unreadable)
         with Workspace(jobs=jobs, cluster=cluster, quiet=quiet) as workspace:
             outcome = self.outcome_of(survey(recipe, items, workspace, labelled=False))
-        if candidates:
-            odds = np.maximum(outcome.probabilities, 1e-300) * weights
-            outcome.prediction = replace(
-                outcome.prediction, probabilities=odds / odds.sum(axis=1, keepdims=True)
-            )
-            outcome.candidates = tuple(np.array(self.classes)[weights > 0].tolist())
-        if output:
-            with output.writing() as folder:
-                write_results(outcome, folder)
-            outcome.folder = output.path
+            if candidates:
+                odds = np.maximum(outcome.probabilities, 1e-300) * weights
+                outcome.prediction = replace(
+                    outcome.prediction, probabilities=odds / odds.sum(axis=1, keepdims=True)
+                )
+                outcome.candidates = tuple(np.array(self.classes)[weights > 0].tolist())
+            if output:
+                with output.writing() as folder:
+                    write_results(outcome, folder)
+                outcome.folder = output.path
         workspace.cache.trim_now_and_then()
         return outcome
 

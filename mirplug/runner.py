@@ -67,14 +67,16 @@ def _outcomes(
 ) -> dict[str, Outcome]:
     experiments, queries, fits = {}, {}, {}
     for name, recipe in points.items():
+        if recipe.evaluation.folds and not recipe.evaluation.fold_column:
+            workspace.import_while_waiting("sklearn.model_selection")
         trained, queries[name] = survey_data(recipe, workspace)
         experiments[name] = Experiment(recipe, trained, workspace)
         fits[name] = experiments[name].fits(device)
     jobs = [fit for point in fits.values() for fit in point]
+    workspace.import_while_waiting("matplotlib.figure", "matplotlib.backends.backend_svg", "jinja2")
     results = iter(
         workspace.map(operator.call, jobs, f"Fitting {len(jobs)} model{'s' * (len(jobs) > 1)}")
     )
-    workspace.dismiss_workers()  # each holds a copy of the samples, and the report needs room
     return {
         name: _conclude(experiment, [next(results) for _ in fits[name]], queries[name])
         for name, experiment in experiments.items()

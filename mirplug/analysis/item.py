@@ -119,6 +119,9 @@ class Analysis:
     @cached_property
     def samples(self) -> Samples:
         """The task's samples, before any transform."""
+        entry = digest(self.content_and_span, self.item.columns)
+        if (stored := self._cache.get(self.plan.key, entry)) is not None:
+            return Samples(**stored)
         self.voices(self.needed)  # in one go, so that all of them share one spectrogram
         samples = self.plan.task.samples(self)
         for name, batch in samples.features.items():
@@ -127,6 +130,9 @@ class Analysis:
                     f'"{name}" has {len(batch)} rows for {len(samples)} samples. A table of a '
                     "whole score has one row."
                 )
+        # Tables are cut from many steps' results. Anything else is a featurizer's, stored already.
+        if all(type(batch) is Table for batch in samples.features.values()):
+            self._cache.put(self.plan.key, entry, vars(samples))
         return samples
 
     @property

@@ -16,6 +16,7 @@ from mirplug.pipeline import Pipeline
 from mirplug.plugins.fingerprint import digest, fingerprint
 from mirplug.recipe.recipe import Recipe
 from mirplug.survey import Survey
+from mirplug.types.packing import packed
 from mirplug.types.sealing import sealed
 from mirplug.types.tables import Samples
 from mirplug.work.cache import Cache
@@ -48,7 +49,7 @@ class Fit:
         if (samples := _held.get(self.samples_key)) is None:
             release_samples()
             items = (analysis.fresh().samples for analysis in self.analyses)
-            samples = Samples.join([self.pipeline.prepare(item) for item in items if len(item)])
+            samples = packed(self.pipeline.prepare(item) for item in items if len(item))
             _held[self.samples_key] = sealed(samples)
         kept = np.flatnonzero(~self.held_out)
         training = self.training.take(kept, progress=report_progress)

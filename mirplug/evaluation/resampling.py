@@ -1,11 +1,16 @@
 """Uncertainty, by resampling whole works or pieces, since their samples are not independent."""
 
 from collections.abc import Callable, Iterator, Mapping
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mirplug.types.tables import Rows
+from mirplug.work.workspace import spread
+
+_PARCELS = 8
+"""Few, since each takes all the predictions with it to a worker."""
 
 
 def _draw_count(sample_count: int) -> int:
@@ -17,11 +22,16 @@ def intervals(
 ) -> dict[str, list[float]]:
     """Return the central 95% of each figure that `judge` gives on bootstrap samples."""
     names, members = np.unique(groups, return_inverse=True)
-    random, rows = np.random.default_rng(0), np.arange(len(members))
-    draws = []
-    for _ in range(_draw_count(len(rows))):
-        times = np.bincount(random.integers(len(names), size=len(names)), minlength=len(names))
-        draws.append(judge(np.repeat(rows, times[members])))
+    random, count = np.random.default_rng(0), len(names)
+    drawn = [
+        np.bincount(random.integers(count, size=count), minlength=count)
+        for _ in range(_draw_count(len(members)))
+    ]
+
+    def judged(some: NDArray[np.int64]) -> list[Mapping[str, float]]:
+        return [judge(np.repeat(np.arange(len(members)), times[members])) for times in some]
+
+    draws = [*chain(*spread(judged, np.array_split(drawn, _PARCELS), "Resampling"))]
     bounds = {
         name: np.quantile([draw[name] for draw in draws], [0.025, 0.975]).tolist()
         for name in draws[0]

@@ -62,9 +62,9 @@ def _encode(value: Any, arrays: Arrays) -> Any:
         if all(isinstance(key, str) and not key.startswith("$") for key in value):
             return {key: _encode(entry, arrays) for key, entry in value.items()}
         return {"$pairs": _encode([list(pair) for pair in value.items()], arrays)}
-    if type(value) in _RECORDS.values():
+    if (kind := Counts if isinstance(value, Counts) else type(value)) in _RECORDS.values():
         content = {field.name: getattr(value, field.name) for field in fields(value)}
-        return {"$record": type(value).__name__, "fields": _encode(content, arrays)}
+        return {"$record": kind.__name__, "fields": _encode(content, arrays)}
     raise ComponentError(
         f"A {type(value).__name__} cannot be stored. Features and states are made of numbers, "
         "text, bytes, NumPy arrays, lists, dicts, Table and Counts."

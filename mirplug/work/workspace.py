@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import shutil
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -32,6 +33,19 @@ _BATCHES = 64
 """Enough to keep workers evenly busy, and few enough that sending them costs nothing."""
 
 _listener: ContextVar[Callable[[float], None]] = ContextVar("listener")
+_current: ContextVar[Workspace | None] = ContextVar("workspace", default=None)
+
+
+def spread(
+    job: Callable[[Argument], Result], arguments: Sequence[Argument], description: str
+) -> list[Result]:
+    """Return `job` of each argument, on the workers of the command in progress if there is one.
+
+    Both must be picklable, as for `Workspace.map`.
+    """
+    if workspace := _current.get():
+        return workspace.map(job, arguments, description)
+    return [job(argument) for argument in arguments]
 
 
 def report_progress(share: float) -> None:
@@ -51,17 +65,19 @@ class Workspace:
         _ = self.cache.limit  # refuses a wrong setting now, not when the work is done
         self.console = console(stderr=True, quiet=quiet)
         self._jobs, self._cluster, self._resources = jobs, cluster, ExitStack()
+        self._due_imports: list[str] = []
 
     def __enter__(self) -> Workspace:
+        self._resources.callback(_current.reset, _current.set(self))
         return self
 
     def __exit__(self, *error: object) -> None:
-        self.dismiss_workers()
-
-    def dismiss_workers(self) -> None:
-        """Free the workers' memory. A later `map` starts new ones."""
         self._resources.close()
         vars(self).pop("_executor", None)
+
+    def import_while_waiting(self, *modules: str) -> None:
+        """Have slow imports done during the next wait for workers, not while they stand idle."""
+        self._due_imports += modules
 
     def say(self, text: str) -> None:
         self.console.print(printable(text))
@@ -74,7 +90,7 @@ class Workspace:
             if not self._cluster and (len(arguments) < 2 or self.jobs == 1):
                 return _run_batch(job, arguments, advance)
             try:
-                return self._spread(job, arguments, advance)
+                return self._distribute(job, arguments, advance)
             except BrokenExecutor:
                 raise ChildProcessError(
                     "A worker was killed, perhaps for want of memory. Run the same command "
@@ -90,7 +106,7 @@ class Workspace:
         workers = cluster_workers(self._cluster) if self._cluster else local_workers(self.jobs)
         return self._resources.enter_context(workers)
 
-    def _spread(
+    def _distribute(
         self, job: Callable[[Any], Any], arguments: Sequence[Any], advance: Callable[[float], None]
     ) -> list[Any]:
         size = len(arguments) // (_BATCHES * self.jobs) + 1
@@ -104,6 +120,8 @@ class Workspace:
                     partial(_run_batch, job, batch, _Note(notes / str(number)))
                 )
                 futures[self._executor.submit(_run_parcel, files_in_use(), parcel)] = number
+            while self._due_imports:
+                importlib.import_module(self._due_imports.pop())
             waiting = set(futures)
             while waiting:
                 done, waiting = wait(waiting, timeout=0.5, return_when=FIRST_COMPLETED)
@@ -179,11 +197,13 @@ def _run_batch(
 ) -> list[Result]:
     results: list[Result] = []
     token = _listener.set(lambda share: tell((len(results) + share) / len(arguments)))
+    outer = _current.set(None)  # a job has no workers of its own, wherever it runs
     try:
         with one_thread():
             for argument in arguments:
                 results.append(job(argument))
                 report_progress(0)
     finally:
+        _current.reset(outer)
         _listener.reset(token)
     return results

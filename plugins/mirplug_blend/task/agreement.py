@@ -25,7 +25,7 @@ def agreement_sections(outcome: Outcome, results: Iterable[Result]) -> list[Sect
         everyone |= annotators
         if len(annotators) > 1:
             ratings = by_annotator(result.analysis.item, result.analysis.fresh())
-            where = tuple(column[result.rows] for column in cells(outcome.index))
+            where = cells(result.index)
             for pair in combinations(sorted(annotators), 2):
                 a, b = (np.minimum(ratings[name][where], size - 1).astype(int) for name in pair)
                 both = (a != UNREVIEWED) & (b != UNREVIEWED)

@@ -1,26 +1,21 @@
 """The blend map: voices down, measures across, groups in colour."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from xml.etree.ElementTree import Element, SubElement, tostring
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mirplug import PALETTE, Chart, chart
+from mirplug import PALETTE, Chart
 from mirplug_blend.task.groups import Voices, cliques
 from mirplug_blend.task.results import Result
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 COLOURS = PALETTE[:7]
 ALONE = "#dde1e4"
 MEASURES_A_MAP = 48
 
-_ROW, _TOP, _BOTTOM, _LETTER = 0.19, 0.45, 0.05, 0.075  # inches
+_ROW, _TOP, _MARGIN, _LETTER = 14, 32, 5, 5.5  # points
 _GAP = 0.06  # of a row
 _LONGEST_NAME = 18
 
@@ -77,31 +72,34 @@ def _chart(
     painting: Painting,
     excerpt: str,
 ) -> Chart:
-    left = 0.2 + _LETTER * max(map(len, names))
-    column = float(np.clip(3.6 / len(numbers), 0.17, 0.4))
-    size = (left + column * len(numbers) + 0.1, _TOP + _ROW * len(names) + _BOTTOM)
-    step = 2 if numbers[-1] < 100 else 4
+    """Write the SVG itself: through matplotlib, these boxes would take most of a report's time."""
+    left = 3 * _MARGIN + _LETTER * max(map(len, names))
+    column = float(np.clip(260 / len(numbers), 12, 29))
+    width, height = left + column * len(numbers) + _MARGIN, _TOP + _ROW * len(names) + _MARGIN
+    svg = Element(
+        "svg",
+        xmlns="http://www.w3.org/2000/svg",
+        width=f"{width:g}pt",
+        height=f"{height:g}pt",
+        viewBox=f"{-left:g} {-_TOP} {width:g} {height:g}",
+        style="font: 9px 'DejaVu Sans', Helvetica, Arial, sans-serif",
+    )
+    page = {"x": f"{-left:g}", "y": f"{-_TOP}", "width": "100%", "height": "100%"}
+    SubElement(svg, "rect", page, fill="white")
+    for colour, boxes in _boxes(playing, painting).items():
+        outline = "".join("M{0:g} {1:g}H{2:g}V{3:g}H{0:g}z".format(*box) for box in boxes)
+        SubElement(svg, "path", d=outline, fill=colour, transform=f"scale({column:g} {_ROW})")
 
-    def draw(figure: Figure) -> None:
-        # Straight onto the figure, since axes and their ticks would take ten times as long.
-        from matplotlib.patches import PathPatch
-        from matplotlib.path import Path
-        from matplotlib.transforms import Affine2D
+    def write(words: str, x: float, y: float, style: str) -> None:
+        legal = "".join(letter if letter.isprintable() else " " for letter in words)
+        SubElement(svg, "text", x=f"{x:g}", y=f"{y:g}", style=style).text = legal
 
-        figure.set_layout_engine("none")
-        cells = Affine2D().scale(column, -_ROW).translate(left, size[1] - _TOP)
-        grid = cells + figure.dpi_scale_trans
-        for colour, boxes in _boxes(playing, painting).items():
-            corners = np.array(boxes)[:, [[0, 1], [2, 1], [2, 3], [0, 3]]]
-            outline = Path.make_compound_path_from_polys(corners)
-            figure.add_artist(PathPatch(outline, facecolor=colour, linewidth=0, transform=grid))
-        figure.text(0, -1.4, title, transform=grid, weight="bold")
-        for row, name in enumerate(names):
-            figure.text(-0.08 / column, row + 0.75, name, transform=grid, ha="right", size=9)
-        for at in range(0, len(numbers), step):
-            figure.text(at + 0.05, -0.3, str(numbers[at]), transform=grid, size=8, color="#555555")
-
-    return chart(draw, f"{title} groups of {excerpt}.", size=size)
+    write(title, 0, -1.4 * _ROW, "font-size: 10px; font-weight: bold")
+    for row, name in enumerate(names):
+        write(name, -_MARGIN, (row + 0.75) * _ROW, "text-anchor: end")
+    for at in range(0, len(numbers), 2 if numbers[-1] < 100 else 4):
+        write(str(numbers[at]), (at + 0.05) * column, -0.3 * _ROW, "font-size: 8px; fill: #555")
+    return Chart(tostring(svg), f"{title} groups of {excerpt}.", width / 72)
 
 
 def _boxes(playing: NDArray[np.bool_], painting: Painting) -> Mapping[str, list[list[float]]]:

@@ -48,8 +48,8 @@ def _features(result: Result, analysis: Analysis, voices: list[int], span: Span)
     own = np.isin(index["voice_a"], voices) & np.isin(index["voice_b"], voices)
     own &= _within(numbers, span)
     # The outcome has the samples in their order, less any measures that nobody reviewed.
-    judged = np.isin(numbers, result.outcome.identity["measure"][result.rows])
-    blends = result.outcome.predicted[result.rows] > 0
+    judged = np.isin(numbers, result.identity["measure"])
+    blends = result.said > 0
     kinds = {
         "These voices": table.values[own],
         "Blending pairs": table.values[judged][blends],

@@ -1,14 +1,17 @@
 """The sections of report.html, which stay small and quick however many excerpts there are."""
 
+import operator
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mirplug import Grid, Outcome, Part, Section, Text
+from mirplug import Grid, Outcome, Part, Section, Text, spread
 from mirplug_blend.task.blend_map import COLOURS, MEASURES_A_MAP, blend_maps
 from mirplug_blend.task.evidence import evidence
-from mirplug_blend.task.mistakes import worst_mistake
+from mirplug_blend.task.mistakes import Mistake, worst_mistake
 from mirplug_blend.task.results import Result, results_of
 
 _MOST_MAPS = 60
@@ -29,7 +32,7 @@ _LEGEND = (
 
 
 def report_sections(outcome: Outcome) -> list[Section]:
-    results = [result for result in results_of(outcome) if len(result.rows)]
+    results = [result for result in results_of(outcome) if len(result)]
     if not results:
         return []
     if not outcome.held_out:
@@ -38,17 +41,16 @@ def report_sections(outcome: Outcome) -> list[Section]:
 
 
 def _errors(result: Result) -> NDArray[np.int64]:
-    outcome, rows = result.outcome, result.rows
-    assert outcome.held_out
-    return np.asarray(np.abs(outcome.predicted[rows] - outcome.held_out.truth[rows]))
+    assert result.truth is not None
+    return np.asarray(np.abs(result.said - result.truth))
 
 
 def _by_excerpt(results: Sequence[Result]) -> Section:
-    outcome, rows = results[0].outcome, []
-    assert outcome.held_out
+    rows = []
     for result in sorted(results, key=lambda result: -_errors(result).mean()):
-        truth = outcome.held_out.truth[result.rows]
-        metrics = outcome.model.recipe.task.metrics(truth, outcome.probabilities[result.rows])
+        truth = result.truth
+        assert truth is not None
+        metrics = result.analysis.plan.task.metrics(truth, result.probabilities)
         shown = {_HEADERS[name]: value for name, value in metrics.items() if name in _HEADERS}
         shares = [f"{(_errors(result) > 0).mean():.0%}", f"{(truth > 0).mean():.0%}"]
         # With no blend to find, F1 and its like say nothing.
@@ -61,8 +63,8 @@ def _by_excerpt(results: Sequence[Result]) -> Section:
 
 def _worst_mistakes(results: Sequence[Result]) -> list[Section]:
     searched = sorted(results, key=lambda result: -_errors(result).sum())[:_EXCERPTS_SEARCHED]
-    mistakes = sorted(filter(None, map(worst_mistake, searched)), key=lambda m: -m.error)
-    rated = len(results[0].outcome.classes) > 2
+    found = spread(worst_mistake, searched, "Finding mistakes")
+    mistakes, rated = sorted(filter(None, found), key=lambda m: -m.error), results[0].rated
     rows = [
         [
             mistake.result.name,
@@ -74,16 +76,19 @@ def _worst_mistakes(results: Sequence[Result]) -> list[Section]:
     ]
     caption = "At most one an excerpt. A sure mistake may also be a slip in the annotations."
     parts: list[Part] = [Grid(["Excerpt", "Voices", "Annotated", "Score"], rows, caption)]
-    for mistake in mistakes[:_MISTAKES_HEARD]:
-        result, group = mistake.result, mistake.group
-        title = f"Hear {result.name}: {result.label(group)}"
-        parts.append(Section(title, evidence(result, result.analysis.fresh(), group)))
+    parts += spread(_mistake_heard, mistakes[:_MISTAKES_HEARD], "Mixing mistakes")
     return [Section("Worst mistakes", parts)] if mistakes else []
 
 
+def _mistake_heard(mistake: Mistake) -> Section:
+    result, group = mistake.result, mistake.group
+    title = f"Hear {result.name}: {result.label(group)}"
+    return Section(title, evidence(result, result.analysis.fresh(), group))
+
+
 def _maps(results: Sequence[Result]) -> Section:
-    shown = _spread_over(results, _MOST_MAPS)
-    heard = _spread_over([result for result in shown if result.grouped.any()], _EXCERPTS_HEARD)
+    shown = _evenly(results, _MOST_MAPS)
+    heard = _evenly([result for result in shown if result.said.any()], _EXCERPTS_HEARD)
     parts: list[Part] = [Text(_LEGEND)]
     if len(shown) < len(results):
         parts.append(
@@ -92,16 +97,22 @@ def _maps(results: Sequence[Result]) -> Section:
                 "For any other, run mirplug predict on it."
             )
         )
-    for result in shown:
-        content = list(_excerpt_maps(result, _MOST_MAPS // len(shown)))
-        if result in heard:
-            analysis = result.analysis.fresh()
-            for group in result.groups[: min(_GROUPS_HEARD // len(heard), _MOST_HEARD_IN_ONE)]:
-                title = f"Hear {result.label(group)} (score {result.score(group):.2f})"
-                content.append(Section(title, evidence(result, analysis, group)))
-        title = f"{result.name} (with sound)" if result in heard else result.name
-        parts.append(Section(title, content, opened=result is shown[0]))
-    return Section("Blend maps", parts)
+    groups = min(_GROUPS_HEARD // max(len(heard), 1), _MOST_HEARD_IN_ONE)
+    jobs = [
+        partial(_excerpt, result, _MOST_MAPS // len(shown), groups if result in heard else 0)
+        for result in shown
+    ]
+    first, *rest = spread(operator.call, jobs, "Drawing blend maps")
+    return Section("Blend maps", [*parts, replace(first, opened=True), *rest])
+
+
+def _excerpt(result: Result, most_maps: int, most_heard: int) -> Section:
+    parts, analysis = list(_excerpt_maps(result, most_maps)), result.analysis.fresh()
+    heard = result.groups[:most_heard] if most_heard else []
+    for group in heard:
+        title = f"Hear {result.label(group)} (score {result.score(group):.2f})"
+        parts.append(Section(title, evidence(result, analysis, group)))
+    return Section(f"{result.name} (with sound)" if heard else result.name, parts)
 
 
 def _excerpt_maps(result: Result, most: int) -> Iterator[Part]:
@@ -113,6 +124,6 @@ def _excerpt_maps(result: Result, most: int) -> Iterator[Part]:
         yield Text("For the map of the later measures, run mirplug predict on this excerpt alone.")
 
 
-def _spread_over(results: Sequence[Result], count: int) -> list[Result]:
+def _evenly(results: Sequence[Result], count: int) -> list[Result]:
     positions = np.linspace(0, len(results) - 1, min(count, len(results)))
     return [results[position] for position in positions.round().astype(int)]

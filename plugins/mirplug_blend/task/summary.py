@@ -46,20 +46,19 @@ def _groups_grid(result: Result, most: int) -> Part:
     for group in result.groups:
         passages.setdefault((group.voices, group.strength), []).append(group)
     if not passages:
-        why = "no voices blend" if len(result.rows) else "no two voices sound in the same measure"
+        why = "no voices blend" if len(result) else "no two voices sound in the same measure"
         return Text(f"{result.name}: {why}.")
-    rated = len(result.outcome.classes) > 2
     rows = [
         [
             result.label(*groups),
-            *[strength] * rated,
+            *[strength] * result.rated,
             f"{np.average([*map(result.score, groups)], weights=[g.size for g in groups]):.2f}",
         ]
         for (_, strength), groups in list(passages.items())[:most]
     ]
     rest = len(passages) - len(rows)
     caption = f"And {rest} smaller or shorter group{'s' * (rest > 1)}." if rest else ""
-    return Grid([result.name, *["Rating"] * rated, "Score"], rows, caption)
+    return Grid([result.name, *["Rating"] * result.rated, "Score"], rows, caption)
 
 
 def _reviews(results: Sequence[Result]) -> list[str]:

@@ -35,6 +35,7 @@ from mirplug_blend.task.excerpts import table_in
 from mirplug_blend.task.matrices import Matrices
 from mirplug_blend.task.notes import voices_of_score
 from mirplug_blend.task.report import report_sections
+from mirplug_blend.task.results import expected_strength
 from mirplug_blend.task.samples import FEATURES, cells, pair_samples
 from mirplug_blend.task.summary import answer, summary_sections
 from mirplug_blend.task.truth import UNREVIEWED, ground_truth, marks_of
@@ -86,7 +87,7 @@ class PairTask(Task):
         return self.scale
 
     def columns(self, classes: Sequence[str], probabilities: Probabilities) -> Columns:
-        return {"score": probabilities @ np.arange(len(classes))}
+        return {"score": expected_strength(probabilities)}
 
     def answer(self, outcome: Outcome) -> str:
         return answer(outcome)

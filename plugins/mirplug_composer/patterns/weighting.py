@@ -46,8 +46,11 @@ class TfIdf(Transform):
     def _weighted(self, scores: Sequence[Counts], vocabulary: Counts, trained: int) -> SparseTable:
         from scipy.sparse import csr_array
 
-        sizes = np.array([len(counts.keys) for counts in scores])
-        columns = _columns(vocabulary.keys, np.concatenate([counts.keys for counts in scores]))
+        keys = [counts.keys for counts in scores]
+        sizes, columns = (
+            np.array([*map(len, keys)]),
+            _columns(vocabulary.keys, np.concatenate(keys)),
+        )
         weights = np.concatenate([counts.values for counts in scores], dtype=np.float32)
         weights *= np.repeat(self.occurrences / _totals(weights, sizes), sizes)
         np.log1p(weights, out=weights)
