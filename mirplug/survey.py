@@ -111,6 +111,7 @@ def survey(
 
 def survey_data(recipe: Recipe, workspace: Workspace) -> tuple[Survey, Survey]:
     """Analyse a recipe's data, and return the items to train on and those to predict."""
+    workspace.start_workers(__name__)
     items = collection_of(recipe, data_of(recipe, workspace))
     train_on, predict_on = recipe.train_on or {}, recipe.predict_on or []
     wanted = [

@@ -75,6 +75,12 @@ class Workspace:
         self._resources.close()
         vars(self).pop("_executor", None)
 
+    def start_workers(self, module: str) -> None:
+        """Have local workers start and import a module while their first jobs are prepared."""
+        if not self._cluster and self.jobs > 1:
+            for _ in range(self.jobs):
+                self._executor.submit(_import, module)
+
     def import_while_waiting(self, *modules: str) -> None:
         """Have slow imports done during the next wait for workers, not while they stand idle."""
         self._due_imports += modules
@@ -121,7 +127,7 @@ class Workspace:
                 )
                 futures[self._executor.submit(_run_parcel, files_in_use(), parcel)] = number
             while self._due_imports:
-                importlib.import_module(self._due_imports.pop())
+                _import(self._due_imports.pop())
             waiting = set(futures)
             while waiting:
                 done, waiting = wait(waiting, timeout=0.5, return_when=FIRST_COMPLETED)
@@ -185,6 +191,10 @@ class _Note:
             return float(self._path.read_text())
         except (OSError, ValueError):
             return 0.0
+
+
+def _import(module: str) -> None:
+    importlib.import_module(module)
 
 
 def _run_parcel(plugin_files: dict[Path, bytes], parcel: bytes) -> Any:
