@@ -93,12 +93,21 @@ def main():
     parser.add_argument("--times", type=int, default=10)
     parser.add_argument("--set", action="append", default=[])
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        data = Path(scratch, "data")
-        data.mkdir()
-        command = jobs[options.job](options.source, options.times, data)
-        command += [f"--set={setting}" for setting in options.set]
-        print(mirplug(*command, "--out", Path(scratch, "out"), cache=Path(scratch, "cache")))
+
+    def cost(times):
+        with tempfile.TemporaryDirectory() as scratch:
+            data = Path(scratch, "data")
+            data.mkdir()
+            command = jobs[options.job](options.source, times, data)
+            command += [f"--set={setting}" for setting in options.set]
+            return mirplug(*command, "--out", Path(scratch, "out"), cache=Path(scratch, "cache"))
+
+    if options.job == "movement":
+        print(cost(1))
+        return
+    before, large, after = cost(1), cost(options.times), cost(1)
+    print(f"Usual size: {before}\nLarge:      {large}\nUsual size: {after}")
+    print(f"{2 * large.seconds / (before.seconds + after.seconds):.1f} times as long")
 
 
 if __name__ == "__main__":

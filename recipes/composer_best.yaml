@@ -5,3 +5,4 @@ featurizers: [ngrams]
 classifier:
   name: kernel_ridge
   weighting: tf_idf
+  discount: 0.7

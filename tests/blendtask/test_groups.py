@@ -1,9 +1,11 @@
+from xml.etree import ElementTree
+
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from mirplug_blend.task.blend_map import paint
+from mirplug_blend.task.blend_map import ALONE, COLOURS, _chart, paint
 from mirplug_blend.task.groups import Group, find_groups, partition
 
 
@@ -41,3 +43,19 @@ def test_a_group_keeps_its_colour_and_a_prediction_takes_the_annotations():
     assert annotated == [{(0, 1): 0, (2, 3): 1}, {(2, 3, 4): 1, (0, 5): 0}]
     predicted = paint([[(4, 5), (2, 3)], [(3, 4)]], like=annotated)
     assert predicted == [{(2, 3): 1, (4, 5): 2}, {(3, 4): 1}]
+
+
+def test_a_map_has_a_box_for_each_playing_voice_and_keeps_names_as_text():
+    names, playing = (
+        ["<b>Flute & $x$", "Oboe\x01", "Horn"],
+        np.array([[1, 1], [1, 0], [0, 1]], bool),
+    )
+    drawn = _chart("Predicted", names, np.array([7, 8]), playing, [{(0, 1): 0}, {}], "first")
+    svg = ElementTree.fromstring(drawn.svg)
+    assert [text.text for text in svg.iterfind("{*}text")] == [
+        *("Predicted", "<b>Flute & $x$", "Oboe ", "Horn", "7")
+    ]
+    assert {path.get("fill"): path.get("d") for path in svg.iterfind("{*}path")} == {
+        COLOURS[0]: "M0.025 0.06H0.975V0.94H0.025zM0.025 1.06H0.975V1.94H0.025z",
+        ALONE: "M1.025 0.06H1.975V0.94H1.025zM1.025 2.06H1.975V2.94H1.025z",
+    }

@@ -16,7 +16,7 @@ from mirplug_composer.patterns.weighting import TfIdf
 from tests.patterns.music import compose, quarters, ramble, samples_of, training_of
 
 STYLES = ([-1, 1, 1], [-2, 2, -1], [-3, 3, 1])
-MODEL = Pipeline([], KernelRidge())
+MODEL = Pipeline([], KernelRidge(discount=0.7))
 
 
 def noisy(count, signal, seed=0):
@@ -84,7 +84,7 @@ def test_the_discount_finds_a_hand_in_a_genre_that_mostly_its_rival_wrote():
     crossed = written(labels, 1 - labels)
     plain, discounted = (
         (ridge.predict(ridge.fit(samples, training_of(labels)), crossed).probabilities.argmax(1))
-        for ridge in (KernelRidge(discount=0), KernelRidge())
+        for ridge in (KernelRidge(), KernelRidge(discount=0.7))
     )
     assert (discounted == labels).mean() > (plain == labels).mean() + 0.2
 
@@ -104,7 +104,7 @@ def test_probabilities_and_flags_hold_on_new_samples(exact_up_to):
     classifier = KernelRidge(exact_up_to=exact_up_to, penalty=0.5)
     (samples, labels), (new, truth) = noisy(600, 3), noisy(3000, 3, seed=1)
     said = classifier.predict(classifier.fit(samples, training_of(labels)), new)
-    assert 0.6 < (said.probabilities.argmax(axis=1) == truth).mean() < 0.95
+    assert 0.7 < (said.probabilities.argmax(axis=1) == truth).mean() < 0.95
     assert calibration_error(truth, said.probabilities) < 0.04
     assert 0.04 < said.columns["unfamiliar"].mean() < 0.12
     assert np.array_equal(said.columns["unfamiliar"], said.columns["unfamiliarity"] > 1)
@@ -113,8 +113,8 @@ def test_probabilities_and_flags_hold_on_new_samples(exact_up_to):
 def test_copies_within_a_work_give_no_false_confidence():
     samples, labels = noisy(90, 0)
     copies = np.arange(90).repeat(3)
-    state = KernelRidge().fit(samples.take(copies), training_of(labels[copies], copies))
-    said = KernelRidge().predict(state, noisy(300, 0, seed=1)[0])
+    state = MODEL.classifier.fit(samples.take(copies), training_of(labels[copies], copies))
+    said = MODEL.classifier.predict(state, noisy(300, 0, seed=1)[0])
     assert said.probabilities.max(axis=1).mean() < 0.5
 
 
@@ -226,7 +226,7 @@ def test_a_dense_table_counts_beside_the_patterns_whatever_its_unit():
 
 def test_weighting_beforehand_gives_the_same_answers(corpus):
     samples, labels, state = corpus
-    apart = Pipeline([TfIdf()], KernelRidge())
+    apart = Pipeline([TfIdf()], MODEL.classifier)
     again = apart.fit(samples.take(np.arange(45)), training_of(labels[:45]))
     expected = MODEL.predict(state, samples, 3).probabilities
     assert apart.predict(again, samples, 3).probabilities == pytest.approx(expected)

@@ -26,7 +26,7 @@ from mirplug_composer.patterns.weighting import TfIdf
 
 _PROFILE_COLUMNS = 2048
 """Training scores are kept on their most variable columns alone, to say which are similar."""
-_ROWS_AT_ONCE = 500
+_ROWS_AT_ONCE = 1000
 _COARSER = 3.0
 """Added to the penalty, it leaves a fit little but the broadest likenesses: period and genre."""
 
@@ -45,13 +45,13 @@ class KernelRidge(Classifier):
     """What turns counts into numbers. It learns from the same samples as the ridge."""
     penalty: Annotated[float, Ge(1e-4)] = 0.008
     """The ridge, against a kernel whose diagonal is about 1."""
-    discount: Annotated[float, Ge(0), Lt(1)] = 0.7
+    discount: Annotated[float, Ge(0), Lt(1)] = 0.0
     """How much of a coarse fit is taken off, so that sharing a genre is not sharing a hand."""
     balance: Annotated[float, Ge(0), Le(1)] = 0.6
     """A class's output is divided by its size to this power, since ridge shrinks rare classes."""
     flagged: Annotated[float, Gt(0), Lt(0.5)] = 0.08
     """The share of held-out training scores that may be flagged as unfamiliar."""
-    exact_up_to: Annotated[int, Ge(2), Le(10_000)] = 3000
+    exact_up_to: Annotated[int, Ge(2), Le(10_000)] = 2500
     """Samples. More are dealt into parts of at most about this size, whose fits are averaged."""
 
     @property
@@ -91,7 +91,8 @@ class KernelRidge(Classifier):
         Beside the state, return the rows' optimism, and how many rows show each column.
         """
         count, is_pattern = training.class_count, design.is_pattern
-        shares = {self.penalty: 1.0, self.penalty + _COARSER: -self.discount}
+        coarse = {self.penalty + _COARSER: -self.discount} if self.discount else {}
+        shares = {self.penalty: 1.0} | coarse
         held = np.array([np.bincount(training.labels[part], minlength=count) for part in parts])
         sizes = held.sum(axis=0)
         weights, stocks = np.zeros((2, len(is_pattern), count), np.float32)
