@@ -5,6 +5,7 @@ import operator
 import platform
 import re
 import sys
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -28,6 +29,10 @@ from mirplug.report.html import write_page
 from mirplug.report.writing import recipe_text, write_results
 from mirplug.survey import Survey, survey_data
 from mirplug.work.workspace import Workspace
+
+_LONG_SECONDS = 60
+"""After longer fits the report needs the room that the workers' samples take, and can well
+afford to start new ones."""
 
 
 def run_points(
@@ -74,9 +79,12 @@ def _outcomes(
         fits[name] = experiments[name].fits(device)
     jobs = [fit for point in fits.values() for fit in point]
     workspace.import_while_waiting("matplotlib.figure", "matplotlib.backends.backend_svg", "jinja2")
+    started = time.monotonic()
     results = iter(
         workspace.map(operator.call, jobs, f"Fitting {len(jobs)} model{'s' * (len(jobs) > 1)}")
     )
+    if time.monotonic() - started > _LONG_SECONDS:
+        workspace.dismiss_workers()
     return {
         name: _conclude(experiment, [next(results) for _ in fits[name]], queries[name])
         for name, experiment in experiments.items()

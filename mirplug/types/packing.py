@@ -38,7 +38,9 @@ class _Column:
         self._edges = np.cumsum([0, *map(len, arrays)]).tolist()
 
     def __getitem__(self, row: int) -> NDArray[Any]:
-        return self._values[self._edges[row] : self._edges[row + 1]].astype(self._type)
+        array = self._values[self._edges[row] : self._edges[row + 1]].astype(self._type)
+        array.setflags(write=False)
+        return array
 
 
 class _PackedCounts(Counts):
@@ -72,5 +74,7 @@ class _PackedCounts(Counts):
 def _pack(batch: Batch) -> Batch:
     if not isinstance(batch, list) or any(type(entry) is not Counts for entry in batch):
         return batch
+    if len({(counts.keys.dtype, counts.values.dtype) for counts in batch}) > 1:
+        return batch  # joining would round large keys
     columns = _Column([c.keys for c in batch]), _Column([c.values for c in batch])
     return [_PackedCounts.at_row(columns, row) for row in range(len(batch))]

@@ -68,10 +68,16 @@ class Workspace:
         self._due_imports: list[str] = []
 
     def __enter__(self) -> Workspace:
-        self._resources.callback(_current.reset, _current.set(self))
+        self._outer = _current.get()
+        _current.set(self)
         return self
 
     def __exit__(self, *error: object) -> None:
+        _current.set(self._outer)
+        self.dismiss_workers()
+
+    def dismiss_workers(self) -> None:
+        """Free the workers' memory. A later `map` starts new ones."""
         self._resources.close()
         vars(self).pop("_executor", None)
 

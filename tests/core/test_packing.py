@@ -38,9 +38,15 @@ def test_packing_changes_no_value_and_no_type(keys, values):
         assert (a.values.tolist(), a.values.dtype) == (b.values.tolist(), b.values.dtype)
 
 
+def test_an_empty_neighbour_of_another_type_rounds_no_key():
+    _, counts = packed([item([], []), item([2**62 + 1], [1])]).features["x"]
+    assert counts.keys.tolist() == [2**62 + 1]
+
+
 def test_packed_counts_can_be_stored_sent_and_replaced_but_not_spoilt():
     counts = packed([item([3, 7], [1, 2]), item([5], [4])]).features["x"][1]
-    counts.values[:] = 0
+    with pytest.raises(ValueError, match="read-only"):
+        counts.values[:] = 0
     for copy in (
         storage.loads(storage.dumps(counts)),
         pickle.loads(pickle.dumps(counts)),

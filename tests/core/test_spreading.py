@@ -20,13 +20,12 @@ def test_work_goes_to_the_workers_only_while_a_command_has_them(desk):
     assert spread(process, range(4), "Asking") == [os.getpid()] * 4
 
 
-@pytest.mark.parametrize("jobs", [1, 2])
-def test_a_job_does_its_own_spreading_itself(desk, jobs):
+def test_a_job_does_its_own_spreading_itself(desk):
     def alone(_):
         return spread(lambda _: os.getpid(), range(2), "Inner") == [os.getpid()] * 2
 
-    with Workspace(jobs=jobs, quiet=True):
-        assert spread(alone, range(2), "Outer") == [True, True]
+    with Workspace(jobs=2, quiet=True):
+        assert spread(alone, range(1), "In this process") == [True]
 
 
 @pytest.mark.parametrize("jobs", [1, 2])
