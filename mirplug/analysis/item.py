@@ -119,9 +119,12 @@ class Analysis:
     @cached_property
     def samples(self) -> Samples:
         """The task's samples, before any transform."""
-        entry = digest(self.content_and_span, self.item.columns)
-        if (stored := self._cache.get(self.plan.key, entry)) is not None:
-            return Samples(**stored)
+        if not self.plan.task.caches_samples:
+            return self._samples()
+        key, entry = self.plan.key, self.content_and_span
+        return Samples(**self._cache.remember(key, entry, lambda: vars(self._samples())))
+
+    def _samples(self) -> Samples:
         self.voices(self.needed)  # in one go, so that all of them share one spectrogram
         samples = self.plan.task.samples(self)
         for name, batch in samples.features.items():
@@ -130,9 +133,6 @@ class Analysis:
                     f'"{name}" has {len(batch)} rows for {len(samples)} samples. A table of a '
                     "whole score has one row."
                 )
-        # Tables are cut from many steps' results. Anything else is a featurizer's, stored already.
-        if all(type(batch) is Table for batch in samples.features.values()):
-            self._cache.put(self.plan.key, entry, vars(samples))
         return samples
 
     @property

@@ -50,6 +50,8 @@ class Task(Component):
 
     kind: ClassVar[str] = "task"
     wording: ClassVar[Wording]
+    caches_samples: ClassVar[bool] = False
+    """Set it if samples are slow to make, and depend on nothing but an item's bytes and span."""
 
     @abstractmethod
     def recognises(self, data: Path) -> bool:

@@ -183,3 +183,16 @@ def test_ratings_run_and_come_back_through_the_workbook(data, tmp_path):
     shutil.copy(tmp_path / "out" / "annotations.xlsx", folder)
     again = mirplug.run(recipe, data=folder, out=tmp_path / "again", **QUIET)
     assert blends(again, "label") == blends(predicted, "predicted")
+
+
+def test_cached_samples_equal_fresh_ones_and_follow_the_recipe(run, data, monkeypatch):
+    def samples(recipe):
+        return mirplug.analyse(recipe, data / "first").samples
+
+    stored = samples(RECIPE)
+    fewer = samples(RECIPE | {"pair_functions": ["tonal_histogram"], "transforms": []})
+    monkeypatch.setattr(Blend, "caches_samples", False)
+    fresh = samples(RECIPE)
+    assert np.array_equal(stored.table().values, fresh.table().values)
+    assert np.array_equal(stored.index["voice_b"], fresh.index["voice_b"])
+    assert len(fewer.features) == 1 < len(stored.features)

@@ -10,7 +10,6 @@ from mirplug_blend.task.results import Result
 
 @dataclass(frozen=True, eq=False)
 class Mistake:
-    result: Result
     group: Group
     annotated: float
     """The mean class, which for ratings is the rating."""
@@ -26,5 +25,5 @@ def worst_mistake(result: Result) -> Mistake | None:
     for wrong in (result.predicted > result.annotated, result.predicted < result.annotated):
         for group in find_groups(wrong.astype(np.int8), errors):
             error = float(errors[group.cells].mean(axis=0).sum()) * (len(group.voices) - 1)
-            mistakes.append(Mistake(result, group, result.annotated[group.cells].mean(), error))
+            mistakes.append(Mistake(group, result.annotated[group.cells].mean(), error))
     return max(mistakes, key=lambda mistake: mistake.error, default=None)

@@ -64,15 +64,19 @@ def _by_excerpt(results: Sequence[Result]) -> Section:
 def _worst_mistakes(results: Sequence[Result]) -> list[Section]:
     searched = sorted(results, key=lambda result: -_errors(result).sum())[:_EXCERPTS_SEARCHED]
     found = spread(worst_mistake, searched, "Finding mistakes")
-    mistakes, rated = sorted(filter(None, found), key=lambda m: -m.error), results[0].rated
+    mistakes = [
+        (result, mistake) for result, mistake in zip(searched, found, strict=True) if mistake
+    ]
+    mistakes.sort(key=lambda pair: -pair[1].error)
+    rated = results[0].rated
     rows = [
         [
-            mistake.result.name,
-            mistake.result.label(mistake.group),
+            result.name,
+            result.label(mistake.group),
             f"{mistake.annotated:.1f}" if rated else "blend" if mistake.annotated else "no blend",
-            f"{mistake.result.score(mistake.group):.2f}",
+            f"{result.score(mistake.group):.2f}",
         ]
-        for mistake in mistakes[:_MISTAKES_LISTED]
+        for result, mistake in mistakes[:_MISTAKES_LISTED]
     ]
     caption = "At most one an excerpt. A sure mistake may also be a slip in the annotations."
     parts: list[Part] = [Grid(["Excerpt", "Voices", "Annotated", "Score"], rows, caption)]
@@ -80,8 +84,8 @@ def _worst_mistakes(results: Sequence[Result]) -> list[Section]:
     return [Section("Worst mistakes", parts)] if mistakes else []
 
 
-def _mistake_heard(mistake: Mistake) -> Section:
-    result, group = mistake.result, mistake.group
+def _mistake_heard(mistaken: tuple[Result, Mistake]) -> Section:
+    result, group = mistaken[0], mistaken[1].group
     title = f"Hear {result.name}: {result.label(group)}"
     return Section(title, evidence(result, result.analysis.fresh(), group))
 

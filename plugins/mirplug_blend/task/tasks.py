@@ -50,6 +50,7 @@ class PairTask(Task):
     scale: ClassVar[tuple[str, ...]]
     provides: ClassVar[tuple[str, ...]] = ("audio",)
     requires: ClassVar[tuple[str, ...]] = FEATURES
+    caches_samples: ClassVar[bool] = True
 
     def recognises(self, data: Path) -> bool:
         return data.is_dir() and table_in(data, "annotations") is not None
