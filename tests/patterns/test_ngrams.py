@@ -139,33 +139,34 @@ def test_chords_and_metre_are_named():
 
 def test_a_line_is_reduced_to_its_turns_and_to_its_runs_of_equal_values():
     tune = compose([*quarters(60, 62, 64, 65, 67), (65, 2), (64, 2), *quarters(69, 71, 72)])
-    assert in_words(tune, "outlines") == {
+    assert in_words(tune, "turn_outlines") == {
         "From turn to turn: up 5th; then down 3rd; then up 6th": 1
     }
-    assert in_words(tune, "runs") == {
-        "Run: 5 equal notes, up 4th, value ×2": 1,
-        "Run: 2 equal notes, up 3rd, value ×1/2": 1,
-        "Run: 2 equal notes, up 3rd, same value": 1,
+    assert in_words(tune, "equal_runs") == {
+        "Run: 5 even moves, up 4th, value ×2": 1,
+        "Run: 2 even moves, up 3rd, value ×1/2": 1,
+        "Run: 2 even moves, up 3rd, same value": 1,
     }
 
 
 def test_the_ends_of_a_line_and_its_dotted_figure_are_named():
     tune = compose([(60, 1), (62, 1.5), (64, 0.5), (67, 1), (None, 1), (65, 1)])
-    assert in_words(tune, "endings") == {
+    assert in_words(tune, "line_endings") == {
         "Melody: up 2nd; then up 2nd; then up 3rd; then a rest or the line's end": 1,
         "Melody: up 2nd; then up 3rd; then down 2nd; then a rest or the line's end": 1,
     }
-    assert list(in_words(tune, "dotted")) == [
-        "Figure: up by step; then dotted, up by step; then up by a 3rd, to a longer note"
+    assert list(in_words(tune, "dotted_figures")) == [
+        "Figure: up by step; then thrice the next value, up by step; "
+        "then up by a 3rd, to a longer note"
     ]
     assert "Melody: as a line begins, up 2nd; then up 2nd; then up 3rd" in in_words(
-        tune, "openings"
+        tune, "line_openings"
     )
 
 
 def test_the_bass_is_named_with_its_place_in_the_chord():
     chords = compose(*(quarters(*voice) for voice in ([72, 72], [67, 69], [52, 53])))
-    assert in_words(chords, "bass") == {
+    assert in_words(chords, "bass_chords") == {
         "Bass: major triad, bass a major 3rd over the root, up semitone": 1
     }
 
@@ -178,7 +179,7 @@ def test_located_patterns_are_the_counted_ones_and_each_has_its_own_words(score)
     for family, counts in count(score).items():
         found = Ngrams().locate(Features({"score": score}), family)
         again = Counts.of(found.keys)
-        assert len(counts.keys) or family == "dotted"  # which a chorale may lack
+        assert len(counts.keys) or family == "dotted_figures"  # which a chorale may lack
         assert np.array_equal(again.keys, counts.keys)
         assert np.array_equal(again.values, counts.values)
         assert (found.starts <= found.ends).all()

@@ -9,6 +9,7 @@ from scipy import sparse
 from mirplug import ComponentError, Samples, SparseTable, Table, calibration_error, read, softmax
 from mirplug.pipeline import Pipeline
 from mirplug_composer.patterns.calibration import calibrate
+from mirplug_composer.patterns.coverage import Coverage, stocks
 from mirplug_composer.patterns.familiarity import Signs
 from mirplug_composer.patterns.regression import WORK_VARIANCE, Regression, gram, shards
 from mirplug_composer.patterns.ridge import KernelRidge
@@ -168,16 +169,41 @@ def test_a_model_of_string_quartets_flags_most_movements_of_masses(shared):
     )
     works = np.unique([row["work"] for row in haydn + mozart], return_inverse=True)[1]
     state = MODEL.fit(quartets, training_of([0] * 80 + [1] * 80, works))
-    assert MODEL.predict(state, asked, 2).columns["unfamiliar"].mean() > 0.5
+    assert MODEL.predict(state, asked, 2).columns["unfamiliar"].mean() > 0.8
 
 
 def test_little_coverage_is_odd_in_a_rich_score_but_not_in_a_short_one():
     random, labels = np.random.default_rng(0), np.zeros(500, int)
     richness, noise = random.uniform(5, 9, 500), random.normal(0, 0.02, (2, 500, 1))
-    training = Signs(0.8 + noise[0], 0.1 * richness[:, None] - 0.3 + noise[1], richness, labels)
-    new = Signs(np.full((2, 1), 0.8), np.full((2, 1), 0.2), np.array([5, 8]), labels[:2])
+    training = Signs(0.8 + noise[0], 0.1 * richness[:, None] - 0.3 + noise[1:], richness, labels)
+    new = Signs(np.full((2, 1), 0.8), np.full((1, 2, 1), 0.2), np.array([5, 8]), labels[:2])
     short, rich = new.unfamiliarity(training.limits(labels, np.arange(500), 0.08))
     assert short < 0.2 < 1 < rich
+
+
+def test_families_that_part_company_are_odd_though_their_total_is_usual():
+    random, labels = np.random.default_rng(0), np.zeros(500, int)
+    together = random.normal(0.5, 0.1, (500, 1)) + random.normal(0, 0.02, (2, 500, 1))
+    training = Signs(random.normal(0.8, 0.1, (500, 1)), together, np.ones(500), labels)
+    coverage = np.array([[0.35, 0.35], [0.35, 0.65]])[..., None]
+    new = Signs(np.full((2, 1), 0.8), coverage, np.ones(2), labels[:2])
+    both_low, apart = new.unfamiliarity(training.limits(labels, np.arange(500), 0.08))
+    assert both_low < 0.5 < 2 < apart
+
+
+def test_a_training_works_coverage_is_what_it_would_get_as_a_new_one():
+    samples, labels = noisy(30, 8)
+    rows, groups = samples.features["x"].values, np.arange(30) % 15
+
+    def coverage(kept):
+        stock = stocks(rows[kept], labels[kept], 3).toarray().T
+        return Coverage(stock, np.bincount(labels[kept]), [0, 20, 20, 100])
+
+    held_out = coverage(groups >= 0).of_training(rows, labels, groups)
+    others, work = coverage(groups != 4), rows[groups == 4]
+    assert held_out[:, groups == 4] == pytest.approx(others.of_new(work), abs=1e-5)
+    plain = (work.toarray() > 0)[:, 20:100] @ others.stocks[20:100] / others.sizes
+    assert others.of_new(work)[2] / 4 == pytest.approx(plain, abs=1e-5)
 
 
 def test_the_evidence_adds_up_to_the_difference_in_log_odds(corpus):

@@ -90,16 +90,20 @@ FAMILIES: Mapping[str, tuple[Shape, ...]] = {
         Shape("Spacing", "pairs", (t.WIDTH,)),
     ),
     "metre": (Shape("Melody", "lines", *[(t.STRENGTH, t.STEPS)] * 2),),
-    "motifs": (Shape("Motif", "lines", *[(t.STEPS, t.RATIO)] * 2),),
-    "outlines": (Shape("From turn to turn", "turns", *[(t.STEPS,)] * 3),),
-    "values": (Shape("Rhythm", "lines", *[(t.RATIO,)] * 4),),
-    "runs": (Shape("Run", "runs", (t.RUN, t.STEPS, t.RATIO)),),
-    "dotted": (Shape("Figure", "lines", (t.CONTOUR,), (t.DOTTED, t.CONTOUR), (t.CONTOUR, t.PACE)),),
-    "openings": (Shape("Melody", "lines", (t.BEGINS, t.STEPS), (t.STEPS,), (t.STEPS,)),),
-    "entries": (Shape("Figure", "lines", (t.BEGINS, t.CONTOUR, t.RATIO), (t.CONTOUR, t.RATIO)),),
-    "endings": (Shape("Melody", "lines", *[(t.STEPS,)] * 3, (t.CLOSES,)),),
-    "bass": (Shape("Bass", "bass", (t.CHORD, t.INVERSION, t.INTERVAL)),),
-    "resolutions": (
+    "short_motifs": (Shape("Motif", "lines", *[(t.STEPS, t.RATIO)] * 2),),
+    "turn_outlines": (Shape("From turn to turn", "turns", *[(t.STEPS,)] * 3),),
+    "value_ratios": (Shape("Rhythm", "lines", *[(t.RATIO,)] * 4),),
+    "equal_runs": (Shape("Run", "runs", (t.RUN, t.STEPS, t.RATIO)),),
+    "dotted_figures": (
+        Shape("Figure", "lines", (t.CONTOUR,), (t.DOTTED, t.CONTOUR), (t.CONTOUR, t.PACE)),
+    ),
+    "line_openings": (Shape("Melody", "lines", (t.BEGINS, t.STEPS), (t.STEPS,), (t.STEPS,)),),
+    "line_entries": (
+        Shape("Figure", "lines", (t.BEGINS, t.CONTOUR, t.RATIO), (t.CONTOUR, t.RATIO)),
+    ),
+    "line_endings": (Shape("Melody", "lines", *[(t.STEPS,)] * 3, (t.CLOSES,)),),
+    "bass_chords": (Shape("Bass", "bass", (t.CHORD, t.INVERSION, t.INTERVAL)),),
+    "dissonance_paths": (
         Shape(
             "Dissonance",
             "pairs",

@@ -17,9 +17,10 @@ from mirplug import (
     Transform,
     softmax,
 )
-from mirplug_composer.patterns import familiarity
 from mirplug_composer.patterns.calibration import calibrate
+from mirplug_composer.patterns.coverage import Coverage, richness, stocks
 from mirplug_composer.patterns.design import Design
+from mirplug_composer.patterns.familiarity import SCORES_A_FAMILY, Signs
 from mirplug_composer.patterns.regression import Floats, Regression, shards
 from mirplug_composer.patterns.texture import Ints
 from mirplug_composer.patterns.weighting import TfIdf
@@ -64,18 +65,18 @@ class KernelRidge(Classifier):
         training = replace(training, labels=labels, class_count=len(classes))
         design = Design.fit(samples, self.weighting, training)
         parts = shards(training, self.exact_up_to)
-        state, optimism, showing = self._regress(design, training, parts)
-        elsewhere = familiarity.emphasis(np.maximum(showing - 1, 0), len(labels) - 1)
-        outputs, coverage, richness, profiles = _revisited(state, design, training, elsewhere)
-        outputs -= optimism
+        state, optimism = self._regress(design, training, parts)
         judged = _with_another_work(training)
+        by_family = len(judged) >= SCORES_A_FAMILY * len([*design.spans()])
+        coverage = _coverage(state, design, by_family)
+        outputs, covered, rich, profiles = _revisited(state, design, training, coverage)
+        outputs -= optimism
         shares = np.bincount(labels) / len(labels)
         sharpness, offsets = calibrate((outputs * state["boosts"])[judged], labels[judged], shares)
         nearest = (sharpness * state["boosts"] * outputs + offsets).argmax(axis=1)
-        signs = familiarity.Signs(outputs, coverage, richness, nearest)
+        signs = Signs(outputs, covered, rich, nearest)
         return state | {
             "classes": classes,
-            "stocks": state["stocks"] * familiarity.emphasis(showing, len(labels))[:, None],
             "class_count": class_count,
             "sharpness": sharpness,
             "offsets": offsets,
@@ -85,18 +86,15 @@ class KernelRidge(Classifier):
 
     def _regress(
         self, design: Design, training: Training, parts: list[Ints]
-    ) -> tuple[dict[str, Any], Floats, Floats]:
-        """Average the parts' fits. A part speaks for a class by its share of that class.
-
-        Beside the state, return the rows' optimism, and how many rows show each column.
-        """
+    ) -> tuple[dict[str, Any], Floats]:
+        """Average the parts' fits. A part speaks for a class by its share of that class."""
         count, is_pattern = training.class_count, design.is_pattern
         coarse = {self.penalty + _COARSER: -self.discount} if self.discount else {}
         shares = {self.penalty: 1.0} | coarse
         held = np.array([np.bincount(training.labels[part], minlength=count) for part in parts])
         sizes = held.sum(axis=0)
-        weights, stocks = np.zeros((2, len(is_pattern), count), np.float32)
-        sums, squares, showing = np.zeros((3, len(is_pattern)))
+        weights, stock = np.zeros((2, len(is_pattern), count), np.float32)
+        sums, squares = np.zeros((2, len(is_pattern)))
         intercepts, optimism = np.zeros(count), np.zeros((sizes.sum(), count))
         for done, (part, say) in enumerate(zip(parts, held / sizes, strict=True), 1):
             rows = design.rows(part)
@@ -104,10 +102,9 @@ class KernelRidge(Classifier):
             weights += say * fit.weights
             intercepts += say * fit.intercepts
             optimism[part] = say * fit.optimism
-            stocks += familiarity.stocks(rows, training.labels[part], count).toarray().T
+            stock += stocks(rows, training.labels[part], count).toarray().T
             sums += rows.sum(axis=0)
             squares += rows.power(2).sum(axis=0)
-            showing += np.bincount(rows.indices, minlength=len(showing))
             training.progress(done / len(parts))
         seen_at_once = (held**2).sum(axis=0) / sizes
         means = sums / sizes.sum()
@@ -117,23 +114,22 @@ class KernelRidge(Classifier):
             "weights": weights,
             "intercepts": intercepts,
             "boosts": (seen_at_once / seen_at_once.mean()) ** -self.balance,
-            "stocks": stocks * is_pattern[:, None],
+            "stocks": stock * is_pattern[:, None],
             "sizes": sizes,
             "profiled": profiled,
             "centre": means[profiled],
         }
-        return state, optimism, showing
+        return state, optimism
 
     def predict(self, state: State, samples: Samples) -> Prediction:
-        rows = Design(samples, self.weighting, state["design"]).rows(np.arange(len(samples)))
+        design = Design(samples, self.weighting, state["design"])
+        rows = design.rows(np.arange(len(samples)))
         outputs = rows @ state["weights"] + state["intercepts"]
         logits = state["sharpness"] * state["boosts"] * outputs + state["offsets"]
         probabilities = np.zeros((len(samples), state["class_count"]))
         probabilities[:, state["classes"]] = softmax(logits)
-        coverage = familiarity.shown(rows) @ state["stocks"] / state["sizes"]
-        signs = familiarity.Signs(
-            outputs, coverage, familiarity.richness(rows), logits.argmax(axis=1)
-        )
+        coverage = _coverage(state, design, "whitening" in state["familiarity"])
+        signs = Signs(outputs, coverage.of_new(rows), richness(rows), logits.argmax(axis=1))
         odd = signs.unfamiliarity(state["familiarity"])
         return Prediction(probabilities, {"unfamiliarity": odd, "unfamiliar": (odd > 1) * 1})
 
@@ -150,34 +146,25 @@ class KernelRidge(Classifier):
         return Evidence(patterns=patterns, similarity=np.clip(similarity, -1, 1))
 
 
+def _coverage(state: State, design: Design, by_family: bool) -> Coverage:
+    later = [columns.start for _, _, columns in design.spans()][1:] if by_family else []
+    return Coverage(state["stocks"], state["sizes"], [0, *later])
+
+
 def _revisited(
-    state: State, design: Design, training: Training, emphasis: Floats
+    state: State, design: Design, training: Training, coverage: Coverage
 ) -> tuple[Floats, ...]:
     """Return the training scores' outputs, coverage of other works, richness and profiles."""
-    outputs, coverage = np.zeros((2, len(training.labels), training.class_count))
-    richness = np.zeros(len(outputs))
+    outputs = np.zeros((len(training.labels), training.class_count))
+    covered = np.zeros((len(coverage.starts), *outputs.shape), np.float32)
+    rich = np.zeros(len(outputs))
     profiles = np.zeros((len(outputs), len(state["profiled"])), np.float16)
     for part in shards(training, _ROWS_AT_ONCE):
-        rows, own = design.rows(part), (part, training.labels[part])
+        rows = design.rows(part)
         outputs[part] = rows @ state["weights"] + state["intercepts"]
-        profiles[part] = _profiles(state, rows)
-        richness[part] = familiarity.richness(rows)
-        rows.data *= design.is_pattern[rows.indices]
-        _, work, sizes = np.unique(
-            training.groups[part] * training.class_count + own[1],
-            return_inverse=True,
-            return_counts=True,
-        )
-        shown = familiarity.shown(rows)
-        shown.data *= emphasis[shown.indices]
-        coverage[part] = shown @ state["stocks"]
-        coverage[own] -= (
-            familiarity.stocks(rows, work, len(sizes))[work].multiply(shown).sum(axis=1)
-        )
-        others = np.tile(state["sizes"], (len(part), 1))
-        others[np.arange(len(part)), own[1]] -= sizes[work]
-        coverage[part] /= np.maximum(others, 1)
-    return outputs, coverage, richness, profiles
+        profiles[part], rich[part] = _profiles(state, rows), richness(rows)
+        covered[:, part] = coverage.of_training(rows, training.labels[part], training.groups[part])
+    return outputs, covered, rich, profiles
 
 
 def _profiles(state: State, rows: Any) -> Floats:

@@ -85,10 +85,8 @@ RATIO = Trait(
     tuple("same value" if ratio == "1" else f"value ×{ratio}" for ratio in RATIOS), leads_on=True
 )
 PACE = _each("to {} note", ("a shorter", "an equal", "a longer"), leads_on=True)
-DOTTED = Trait(("dotted",), leads_on=True)
-RUN = Trait(
-    ("one note", *(f"{count} equal notes" for count in range(2, 8)), "8 or more equal notes"), True
-)
+DOTTED = Trait(("thrice the next value",), leads_on=True)
+RUN = Trait(("one move", *(f"{n} even moves" for n in range(2, 8)), "8 or more even moves"), True)
 BEGINS = Trait(("within a line", "as a line begins"))
 CLOSES = Trait(("a rest or the line's end",))
 ENDS = Trait(("the line goes on", "the line breaks off"))
