@@ -18,9 +18,9 @@ from mirplug_composer.patterns.texture import Ints
 SCORES_A_FAMILY = 3
 """Needed to learn how the families go together. With fewer, only total coverage is judged."""
 
-_SHARE_FOR_COVERAGE = 1 / 8
+_SHARE_FOR_COVERAGE = 2 / 9
 """Of the familiar scores that may be flagged, the share that is left to the second sign."""
-_ORDINARY = (0.5, 0.9)
+_ORDINARY = (0.5, 0.95)
 """For each sign, the quantile of held-out training scores at which it reads 0."""
 _POOLED = 5
 """Scores' worth of the spread in all classes that steadies the spread in each one."""

@@ -50,7 +50,7 @@ class KernelRidge(Classifier):
     """How much of a coarse fit is taken off, so that sharing a genre is not sharing a hand."""
     balance: Annotated[float, Ge(0), Le(1)] = 0.6
     """A class's output is divided by its size to this power, since ridge shrinks rare classes."""
-    flagged: Annotated[float, Gt(0), Lt(0.5)] = 0.08
+    flagged: Annotated[float, Gt(0), Lt(0.5)] = 0.09
     """The share of held-out training scores that may be flagged as unfamiliar."""
     exact_up_to: Annotated[int, Ge(2), Le(10_000)] = 2500
     """Samples. More are dealt into parts of at most about this size, whose fits are averaged."""
