@@ -199,7 +199,7 @@ def test_a_training_works_coverage_is_what_it_would_get_as_a_new_one():
         stock = stocks(rows[kept], labels[kept], 3).toarray().T
         return Coverage(stock, np.bincount(labels[kept]), [0, 20, 20, 100])
 
-    held_out = coverage(groups >= 0).of_training(rows, labels, groups)
+    held_out = coverage(groups >= 0).of_training(rows, labels, groups, np.ones(300, bool))
     others, work = coverage(groups != 4), rows[groups == 4]
     assert held_out[:, groups == 4] == pytest.approx(others.of_new(work), abs=1e-5)
     plain = (work.toarray() > 0)[:, 20:100] @ others.stocks[20:100] / others.sizes

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mirplug_composer.patterns.regression import Floats
 from mirplug_composer.patterns.texture import Ints
@@ -36,14 +37,15 @@ class Coverage:
         """Return parts by rows by classes: the share of an average score that the row shows."""
         return np.asarray(self._shown(rows) / self.sizes)
 
-    def of_training(self, rows: Any, labels: Ints, groups: Ints) -> Floats:
+    def of_training(
+        self, rows: Any, labels: Ints, groups: Ints, is_pattern: NDArray[np.bool_]
+    ) -> Floats:
         """Return the same for whole training works, each against the other works alone."""
         row, count = np.arange(len(labels)), len(self.sizes)
         _, work, sizes = np.unique(groups * count + labels, return_inverse=True, return_counts=True)
         own = stocks(rows, work, len(sizes))[work].multiply(rows.astype(bool))
         shown, others = self._shown(rows), np.tile(self.sizes, (len(row), 1))
-        is_pattern = np.sign(self.stocks.max(axis=1, keepdims=True))
-        shown[:, row, labels] -= self._sums(own, is_pattern)[..., 0]
+        shown[:, row, labels] -= self._sums(own, is_pattern[:, None])[..., 0]
         others[row, labels] -= sizes[work]
         return np.asarray(shown / np.maximum(others, 1))
 

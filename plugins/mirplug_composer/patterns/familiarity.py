@@ -2,8 +2,9 @@
 
 An output that is weak for its class betrays an unknown composer among contemporaries. But music
 of another century can give a strong output by accident; it is betrayed by its coverage of the
-class's stock of patterns. In familiar music, all families are covered more or less together. A
-motet among string quartets covers their counterpoint well and their chords hardly at all.
+class's stock of patterns, which in familiar music rises and falls in all families together.
+Asking instead whether its own patterns are common in the class would pass any plainer music, such
+as a motet among string quartets.
 """
 
 from dataclasses import dataclass

@@ -163,7 +163,9 @@ def _revisited(
         rows = design.rows(part)
         outputs[part] = rows @ state["weights"] + state["intercepts"]
         profiles[part], rich[part] = _profiles(state, rows), richness(rows)
-        covered[:, part] = coverage.of_training(rows, training.labels[part], training.groups[part])
+        covered[:, part] = coverage.of_training(
+            rows, training.labels[part], training.groups[part], design.is_pattern
+        )
     return outputs, covered, rich, profiles
 
 

@@ -47,10 +47,8 @@ class TfIdf(Transform):
         from scipy.sparse import csr_array
 
         keys = [counts.keys for counts in scores]
-        sizes, columns = (
-            np.array([*map(len, keys)]),
-            _columns(vocabulary.keys, np.concatenate(keys)),
-        )
+        sizes = np.array([*map(len, keys)])
+        columns = _columns(vocabulary.keys, np.concatenate(keys))
         weights = np.concatenate([counts.values for counts in scores], dtype=np.float32)
         weights *= np.repeat(self.occurrences / _totals(weights, sizes), sizes)
         np.log1p(weights, out=weights)
