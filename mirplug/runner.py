@@ -6,7 +6,8 @@ import platform
 import re
 import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,7 @@ from mirplug.evaluation.experiment import Experiment, release_samples
 from mirplug.evaluation.judging import judge
 from mirplug.files.output import Output
 from mirplug.files.writing import write_csv
-from mirplug.interfaces.learning import Prediction
+from mirplug.interfaces.learning import Prediction, State
 from mirplug.model import FORMAT, Model
 from mirplug.outcome import HeldOut, Outcome
 from mirplug.plugins.fingerprint import digest, library_versions
@@ -28,6 +29,7 @@ from mirplug.recipe.recipe import Recipe
 from mirplug.report.html import write_page
 from mirplug.report.writing import recipe_text, write_results
 from mirplug.survey import Survey, survey_data
+from mirplug.work.awaited import Awaited
 from mirplug.work.workspace import Workspace
 
 _LONG_SECONDS = 60
@@ -41,17 +43,16 @@ def run_points(
     """Run one recipe, under the name "", or every point of a sweep."""
     if not re.fullmatch(r"auto|(cpu|cuda|mps|xpu)(:\d+)?", device):
         raise InputError(f'--device is "{device}". Give auto, cpu, cuda or one such as cuda:1.')
+    subfolders = [str(number) if name else "" for number, name in enumerate(points, 1)]
     try:
-        outcomes = _outcomes(points, workspace, device)
+        with _outcomes(points, workspace, device) as outcomes, output.writing() as folder:
+            for subfolder, outcome in zip(subfolders, outcomes.values(), strict=True):
+                _write_run(outcome, folder / subfolder)
+            if "" not in outcomes:
+                _write_comparison(outcomes, folder)
     finally:
         release_samples()
         workspace.cache.trim()
-    subfolders = [str(number) if name else "" for number, name in enumerate(outcomes, 1)]
-    with output.writing() as folder:
-        for subfolder, outcome in zip(subfolders, outcomes.values(), strict=True):
-            _write_run(outcome, folder / subfolder)
-        if "" not in outcomes:
-            _write_comparison(outcomes, folder)
     for subfolder, outcome in zip(subfolders, outcomes.values(), strict=True):
         outcome.folder = output.path / subfolder
     return outcomes
@@ -67,9 +68,11 @@ def sweep_rows(outcomes: Mapping[str, Outcome]) -> list[dict[str, Any]]:
     return compare(next(iter(outcomes.values())).model.recipe.task, runs) if runs else []
 
 
+@contextmanager
 def _outcomes(
     points: Mapping[str, Recipe], workspace: Workspace, device: str
-) -> dict[str, Outcome]:
+) -> Iterator[dict[str, Outcome]]:
+    """Yield the outcomes, perhaps while the last model is still being fitted."""
     experiments, queries, fits = {}, {}, {}
     for name, recipe in points.items():
         if recipe.evaluation.folds and not recipe.evaluation.fold_column:
@@ -79,28 +82,32 @@ def _outcomes(
         fits[name] = experiments[name].fits(device)
     jobs = [fit for point in fits.values() for fit in point]
     workspace.import_while_waiting("matplotlib.figure", "matplotlib.backends.backend_svg", "jinja2")
-    started = time.monotonic()
-    results = iter(
-        workspace.map(operator.call, jobs, f"Fitting {len(jobs)} model{'s' * (len(jobs) > 1)}")
-    )
-    if time.monotonic() - started > _LONG_SECONDS:
-        workspace.dismiss_workers()
-    return {
-        name: _conclude(experiment, [next(results) for _ in fits[name]], queries[name])
-        for name, experiment in experiments.items()
-    }
+    with workspace.begun(operator.call, jobs) as results_of:
+        started = time.monotonic()
+        earlier = results_of(slice(-1), f"Fitting {len(jobs) - 1} model{'s' * (len(jobs) > 2)}")
+        last: State = Awaited(lambda: results_of(slice(-1, None), "Fitting the final model")[0])
+        if not earlier or time.monotonic() - started > _LONG_SECONDS:
+            last = dict(last)
+            release_samples()
+        if time.monotonic() - started > _LONG_SECONDS:
+            workspace.dismiss_workers()
+        results = iter([*earlier, last])
+        yield {
+            name: _conclude(experiment, [next(results) for _ in fits[name]], queries[name])
+            for name, experiment in experiments.items()
+        }
 
 
 def _conclude(
     experiment: Experiment, results: Sequence[Mapping[str, Any]], query: Survey
 ) -> Outcome:
-    final, *folds = results
+    *folds, final = results
     found, labelled = experiment.survey, experiment.labels >= 0
     dataset = None if experiment.recipe.data else experiment.recipe.dataset
     model = Model(
         recipe=replace(experiment.recipe, dataset=dataset, versions=_versions()),
         classes=experiment.classes,
-        state=final["state"],
+        state=Awaited(lambda: final["state"]),
         item_names=np.array([analysis.item.name for analysis in found.analyses]),
         item_groups=[analysis.item.group or "" for analysis in found.analyses],
         training_items=experiment.items[labelled],
@@ -137,7 +144,7 @@ def _conclude(
         "folds": len(folds),
         "data_digest": digest([analysis.content_and_span for analysis in found.analyses]),
         "skipped": list(found.skipped),
-        "training": {"final": final["summary"]}
+        "training": {"final": Awaited(lambda: final["summary"])}
         | {
             f"fold {n}": fold["summary"]
             for n, fold in zip(experiment.fold_names, folds, strict=True)
@@ -161,13 +168,25 @@ def _versions() -> dict[str, str]:
 
 def _write_run(outcome: Outcome, folder: Path) -> None:
     folder.mkdir(exist_ok=True)
-    outcome.model.save(folder / "model")
-    (folder / "recipe.yaml").write_text(recipe_text(outcome.model.recipe), encoding="utf-8")
-    metrics = json.dumps(outcome.metrics, indent=1, default=lambda array: array.tolist())
-    (folder / "metrics.json").write_text(metrics, encoding="utf-8")
+    recipe = outcome.model.recipe
+    if not all(registry().is_built_in(type(part)) for part in (recipe.task, *recipe.sections)):
+        _settle(outcome)  # it may want to copy or serialise what it is shown
     if outcome.held_out:
         Evaluated.of(outcome, outcome.held_out).save(folder)
-    write_results(outcome, folder)
+    write_results(outcome, folder)  # first, since little of it needs the final model
+    _settle(outcome)
+    outcome.model.save(folder / "model")
+    (folder / "recipe.yaml").write_text(recipe_text(recipe), encoding="utf-8")
+    metrics = json.dumps(outcome.metrics, indent=1, default=lambda array: array.tolist())
+    (folder / "metrics.json").write_text(metrics, encoding="utf-8")
+
+
+def _settle(outcome: Outcome) -> None:
+    """Wait for the final fit, and put plain data in the place of what awaited it."""
+    outcome.model = replace(outcome.model, state=dict(outcome.model.state))
+    if outcome.queried:
+        outcome.queried.model = outcome.model
+    outcome.metrics["training"]["final"] = dict(outcome.metrics["training"]["final"])
 
 
 def _write_comparison(outcomes: Mapping[str, Outcome], folder: Path) -> None:

@@ -20,7 +20,8 @@ from mirplug.types.packing import packed
 from mirplug.types.sealing import sealed
 from mirplug.types.tables import Samples
 from mirplug.work.cache import Cache
-from mirplug.work.workspace import Workspace, report_progress
+from mirplug.work.jobs import report_progress
+from mirplug.work.workspace import Workspace
 
 _held: dict[str, Samples] = {}
 """The samples of the collection that this process last fitted on, since more folds follow."""
@@ -86,7 +87,7 @@ class Experiment:
             self._refuse_one_sided(fold)
 
     def fits(self, device: str) -> list[Fit]:
-        """Return the fit on everything, which is the longest, and then one for each fold."""
+        """Return a fit for each fold, and then the one on everything."""
         recipe, analyses = self.recipe, self.survey.analyses
         transforms = [fingerprint(transform) for transform in recipe.transforms]
         contents = [analysis.content_and_span for analysis in analyses]
@@ -100,7 +101,7 @@ class Experiment:
         )
         known = (training.labels.tobytes(), training.groups.tobytes(), len(self.classes))
         key = digest(samples_key, fingerprint(recipe.classifier), known, recipe.seed, device)
-        masks = [np.zeros(len(self.folds), bool), *(self.folds == f for f in self.fold_names)]
+        masks = [*(self.folds == f for f in self.fold_names), np.zeros(len(self.folds), bool)]
         return [
             Fit(
                 pipeline=Pipeline(recipe.transforms, recipe.classifier),

@@ -70,8 +70,6 @@ class Recipe:
         steps = [*self.readers, *self.featurizers, *self.pair_functions, *self.transforms]
         for step in [*steps, self.classifier, *filter(None, [self.segmenter])]:
             for kind in (type(component) for component in within(step)):
-                listed = found.listing_of(kind)
-                ours = listed and found.versions.get(listed.plugin, "").startswith("mirplug ")
-                if not ours and (source := source_digest(kind)):
+                if not found.is_built_in(kind) and (source := source_digest(kind)):
                     code[kind.default_name()] = source
         return code

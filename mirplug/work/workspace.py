@@ -4,23 +4,20 @@ from __future__ import annotations
 
 import importlib
 import shutil
-import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, wait
-from contextlib import ExitStack, contextmanager, suppress
+from concurrent.futures import Executor
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
-
-import cloudpickle
+from typing import TYPE_CHECKING, TypeVar
 
 from mirplug.errors import InputError
 from mirplug.files.atomic import PARTIAL, staging
-from mirplug.plugins.loose import files_in_use, follow
 from mirplug.report.terminal import console, printable
 from mirplug.work.cache import Cache
-from mirplug.work.executors import cluster_workers, core_count, local_workers, one_thread
+from mirplug.work.executors import cluster_workers, core_count, local_workers
+from mirplug.work.jobs import JobsHere, JobsOnWorkers, in_a_job
 from mirplug.work.progress import progress
 
 if TYPE_CHECKING:
@@ -29,10 +26,6 @@ if TYPE_CHECKING:
 Argument = TypeVar("Argument")
 Result = TypeVar("Result")
 
-_BATCHES = 64
-"""Enough to keep workers evenly busy, and few enough that sending them costs nothing."""
-
-_listener: ContextVar[Callable[[float], None]] = ContextVar("listener")
 _current: ContextVar[Workspace | None] = ContextVar("workspace", default=None)
 
 
@@ -43,14 +36,10 @@ def spread(
 
     Both must be picklable, as for `Workspace.map`.
     """
-    if workspace := _current.get():
+    # A job has no workers of its own, wherever it runs.
+    if (workspace := _current.get()) and not in_a_job():
         return workspace.map(job, arguments, description)
     return [job(argument) for argument in arguments]
-
-
-def report_progress(share: float) -> None:
-    """Tell the progress bar how much of the current job is done."""
-    _listener.get(lambda share: None)(share)
 
 
 class Workspace:
@@ -98,16 +87,28 @@ class Workspace:
         self, job: Callable[[Argument], Result], arguments: Sequence[Argument], description: str
     ) -> list[Result]:
         """Return `job` of each argument, in order. Both must be picklable."""
-        with progress(self.console, description) as advance:
-            if not self._cluster and (len(arguments) < 2 or self.jobs == 1):
-                return _run_batch(job, arguments, advance)
-            try:
-                return self._distribute(job, arguments, advance)
-            except BrokenExecutor:
-                raise ChildProcessError(
-                    "A worker was killed, perhaps for want of memory. Run the same command "
-                    "again, with fewer --jobs if need be: finished work is kept."
-                ) from None
+        with self.begun(job, arguments) as results:
+            return results(slice(None), description)
+
+    @contextmanager
+    def begun(
+        self, job: Callable[[Argument], Result], arguments: Sequence[Argument]
+    ) -> Iterator[Callable[[slice, str], list[Result]]]:
+        """Start a `map`, and yield a function that waits for a slice of it under a description."""
+        jobs: JobsHere | JobsOnWorkers = JobsHere(job, arguments)
+
+        def results(which: slice, description: str) -> list[Result]:
+            with progress(self.console, description) as advance:
+                return jobs.results(which, advance)
+
+        with ExitStack() as stack:
+            if self._cluster or (len(arguments) > 1 and self.jobs > 1):
+                # Workers note their progress in the cache, the one place that a cluster shares too.
+                notes = stack.enter_context(staging(self.cache.results / "progress"))
+                jobs = JobsOnWorkers(job, arguments, self._executor, self.jobs, notes)
+                while self._due_imports:
+                    _import(self._due_imports.pop())
+            yield results
 
     @cached_property
     def jobs(self) -> int:
@@ -117,31 +118,6 @@ class Workspace:
     def _executor(self) -> Executor:
         workers = cluster_workers(self._cluster) if self._cluster else local_workers(self.jobs)
         return self._resources.enter_context(workers)
-
-    def _distribute(
-        self, job: Callable[[Any], Any], arguments: Sequence[Any], advance: Callable[[float], None]
-    ) -> list[Any]:
-        size = len(arguments) // (_BATCHES * self.jobs) + 1
-        batches = [arguments[start : start + size] for start in range(0, len(arguments), size)]
-        # Workers note their progress in the cache, the one place that a cluster shares too.
-        with staging(self.cache.results / "progress") as notes:
-            futures = {}
-            for number, batch in enumerate(batches):
-                # Pickled here, since it can be opened only after the plugin files have run.
-                parcel = cloudpickle.dumps(
-                    partial(_run_batch, job, batch, _Note(notes / str(number)))
-                )
-                futures[self._executor.submit(_run_parcel, files_in_use(), parcel)] = number
-            while self._due_imports:
-                _import(self._due_imports.pop())
-            waiting = set(futures)
-            while waiting:
-                done, waiting = wait(waiting, timeout=0.5, return_when=FIRST_COMPLETED)
-                for future in done:
-                    future.result()
-                begun = sum(_Note(notes / str(futures[future])).share() for future in waiting)
-                advance((len(futures) - len(waiting) + begun) / len(futures))
-        return [result for future in futures for result in future.result()]
 
     def built(self, name: str, build: Callable[[Path], None]) -> Path:
         """Return a data set's folder in the cache, which `build` fills once and for all."""
@@ -178,48 +154,5 @@ class Workspace:
                 shutil.rmtree(scratch, ignore_errors=True)
 
 
-class _Note:
-    """A batch's progress, in a file."""
-
-    def __init__(self, path: Path) -> None:
-        self._path, self._written = path, 0.0
-
-    def __call__(self, share: float) -> None:
-        now = time.monotonic()
-        if self._written and now - self._written > 0.5:
-            with suppress(OSError):
-                self._path.write_text(str(share))
-            self._written = now
-        self._written = self._written or now
-
-    def share(self) -> float:
-        try:
-            return float(self._path.read_text())
-        except (OSError, ValueError):
-            return 0.0
-
-
 def _import(module: str) -> None:
     importlib.import_module(module)
-
-
-def _run_parcel(plugin_files: dict[Path, bytes], parcel: bytes) -> Any:
-    follow(plugin_files)
-    return cloudpickle.loads(parcel)()
-
-
-def _run_batch(
-    job: Callable[[Argument], Result], arguments: Sequence[Argument], tell: Callable[[float], None]
-) -> list[Result]:
-    results: list[Result] = []
-    token = _listener.set(lambda share: tell((len(results) + share) / len(arguments)))
-    outer = _current.set(None)  # a job has no workers of its own, wherever it runs
-    try:
-        with one_thread():
-            for argument in arguments:
-                results.append(job(argument))
-                report_progress(0)
-    finally:
-        _current.reset(outer)
-        _listener.reset(token)
-    return results

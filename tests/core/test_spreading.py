@@ -1,12 +1,18 @@
 """Work that is shared among a command's workers after the fits."""
 
+import json
 import os
+import pickle
 import sys
+import time
+from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
-from mirplug import Workspace, spread
+import mirplug
+from mirplug import ReportSection, Section, Text, Workspace, spread
+from mirplug.testing import write_scores
 
 
 def process(_):
@@ -37,3 +43,35 @@ def test_imports_are_brought_forward_only_if_there_are_workers_to_wait_for(desk,
         workspace.import_while_waiting(name)
         workspace.map(abs, range(2), "Waiting")
     assert (sys.modules.pop(name, None) is not None) == (jobs > 1)
+
+
+def once_released(number):
+    while number == 299 and not Path("released").exists():
+        time.sleep(0.01)
+    return -number
+
+
+def test_early_results_can_be_had_while_a_later_job_runs(desk):
+    with Workspace(jobs=2, quiet=True) as work, work.begun(once_released, range(300)) as results:
+        assert results(slice(1, 290), "Early") == [-n for n in range(1, 290)]
+        Path("released").touch()
+        assert results(slice(-1, None), "Late") == [-299]
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_callers_and_their_sections_get_the_final_model_as_plain_data(desk, jobs):
+    @dataclass(frozen=True, kw_only=True)
+    class Dump(ReportSection):
+        def __call__(self, outcome):
+            copied = pickle.loads(pickle.dumps(outcome.model.state))
+            summary = json.dumps(outcome.metrics["training"]["final"])
+            return Section("Dump", [Text(f"final fit: {' '.join(copied)} {summary}")])
+
+    data = write_scores(desk.folder / "data")
+    for sections in ([], [Dump()]):
+        recipe = {"extends": "composer_best", "sections": sections, "evaluation": {"folds": 2}}
+        outcome = mirplug.run(recipe, data=data, jobs=jobs, quiet=True)
+        assert type(outcome.model.state) is dict
+        assert json.loads(json.dumps(outcome.metrics["training"]))["final"] == {}
+        report = (outcome.folder / "report.html").read_text("utf-8")
+        assert ("final fit: transforms classifier {}" in report) == bool(sections)
