@@ -81,6 +81,7 @@ from .types.audio import Stems as Stems
 from .types.features import Features as Features
 from .types.features import Voice as Voice
 from .types.items import Item as Item
+from .types.odds import calibrate as calibrate
 from .types.odds import softmax as softmax
 from .types.schemas import STANDARD_FEATURES as STANDARD_FEATURES
 from .types.score import MEASURE as MEASURE

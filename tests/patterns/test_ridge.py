@@ -6,9 +6,17 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from mirplug import ComponentError, Samples, SparseTable, Table, calibration_error, read, softmax
+from mirplug import (
+    ComponentError,
+    Samples,
+    SparseTable,
+    Table,
+    calibrate,
+    calibration_error,
+    read,
+    softmax,
+)
 from mirplug.pipeline import Pipeline
-from mirplug_composer.patterns.calibration import calibrate
 from mirplug_composer.patterns.coverage import Coverage, stocks
 from mirplug_composer.patterns.familiarity import Signs
 from mirplug_composer.patterns.regression import WORK_VARIANCE, Regression, gram, shards

@@ -15,9 +15,9 @@ from mirplug import (
     State,
     Training,
     Transform,
+    calibrate,
     softmax,
 )
-from mirplug_composer.patterns.calibration import calibrate
 from mirplug_composer.patterns.coverage import Coverage, richness, stocks
 from mirplug_composer.patterns.design import Design
 from mirplug_composer.patterns.familiarity import SCORES_A_FAMILY, Signs

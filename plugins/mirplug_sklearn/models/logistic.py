@@ -24,21 +24,17 @@ class Logistic(TableClassifier):
     """The cost of errors against that of large weights."""
 
     def learn(self, problem: Problem) -> State:
-        scaling = standardise(problem.values)
-        return scaling | regress(problem.values, problem, self.c)
+        from sklearn.linear_model import LogisticRegression
+
+        scaling, fitted = standardise(problem.values), LogisticRegression(C=self.c, max_iter=1000)
+        fitted.fit(problem.values, problem.labels, problem.weights)
+        slopes = fitted.coef_.T.astype(np.float64)
+        return scaling | {"slopes": slopes, "intercepts": fitted.intercept_}
 
     def logits(self, model: State, values: Array) -> Array:
         return log_odds(model, standardised(model, values))
 
 
-def regress(values: Array, problem: Problem, c: float) -> dict[str, Array]:
-    """Fit the problem's labels from `values`."""
-    from sklearn.linear_model import LogisticRegression
-
-    fitted = LogisticRegression(C=c, max_iter=1000).fit(values, problem.labels, problem.weights)
-    return {"slopes": fitted.coef_.T.astype(np.float64), "intercepts": fitted.intercept_}
-
-
 def log_odds(model: State, values: Array) -> Array:
-    """Apply what `regress` returned."""
+    """Apply a model's last, linear step."""
     return np.asarray(values @ model["slopes"] + model["intercepts"])

@@ -7,8 +7,8 @@ from typing import Annotated, Literal
 import numpy as np
 from annotated_types import Gt, Interval
 
-from mirplug import State
-from mirplug_sklearn.models.logistic import log_odds, regress
+from mirplug import State, calibrate
+from mirplug_sklearn.models.logistic import log_odds
 from mirplug_sklearn.models.margin import widest_margin
 from mirplug_sklearn.models.tabular import (
     Array,
@@ -49,7 +49,7 @@ class Svm(TableClassifier):
             machines.append(widest_margin(basis, values, signs, self.c * problem.weights, penalty))
             problem.training.progress((target + 1) / classes)
         weights, outputs = (np.transpose(part) for part in zip(*machines, strict=True))
-        return scaling | {"landmarks": landmarks, "weights": weights} | regress(outputs, problem, 1)
+        return scaling | {"landmarks": landmarks, "weights": weights} | _platt(outputs, problem)
 
     def logits(self, model: State, values: Array) -> Array:
         return log_odds(model, self.decision(model, values))
@@ -87,3 +87,13 @@ class Svm(TableClassifier):
         penalty[-1, -1] = 1
         # Landmarks may repeat, which would leave the weights undetermined.
         return np.asarray(penalty + 1e-4 * np.diag(penalty.diagonal()))
+
+
+def _platt(outputs: Array, problem: Problem) -> dict[str, Array]:
+    """Return the slopes and intercepts that turn the machines' outputs into log odds."""
+    machines, shares = outputs.shape[1], np.bincount(problem.labels, problem.weights)
+    of_classes = np.pad(outputs, ((0, 0), (len(shares) - machines, 0)))  # 0 for the first of two
+    sharpness, offsets = calibrate(
+        of_classes, problem.labels, shares / shares.sum(), problem.weights
+    )
+    return {"slopes": sharpness * np.eye(machines), "intercepts": offsets[-machines:] - offsets[0]}
