@@ -4,13 +4,13 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from sklearn.datasets import make_circles, make_classification
+from sklearn.datasets import load_digits, make_circles, make_classification
 from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
-from mirplug import InputError, Samples, Table, Training
+from mirplug import InputError, Samples, Table, Training, calibration_error
 from mirplug.files.storage import dumps, loads
 from mirplug_sklearn.models.logistic import Logistic
 from mirplug_sklearn.models.perceptron import Perceptron
@@ -191,3 +191,11 @@ print("sklearn" in sys.modules)
 """
     done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True)
     assert done.stdout.strip() == b"False", done.stderr
+
+
+def test_the_svm_is_not_timid_after_a_hundred_samples():
+    values, labels = load_digits(return_X_y=True)
+    order = np.random.default_rng(0).permutation(len(labels))
+    few, rest = order[:100], order[100:]
+    said = predict(Svm(), fit(Svm(), values[few], labels[few]), values[rest])
+    assert calibration_error(labels[rest], said) < 0.08
