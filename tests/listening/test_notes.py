@@ -5,6 +5,7 @@ import pytest
 
 from mirplug import FRAME_RATE, RATE, STANDARD_FEATURES
 from mirplug.types import audio
+from mirplug_blend.listening import spectrum, transcription
 from mirplug_blend.listening.loudness import Amplitude, Rms, Sounding
 from mirplug_blend.listening.onsets import Onsets, SpectralFlux
 from mirplug_blend.listening.partials import Harmonicity, Partials
@@ -91,6 +92,17 @@ def test_blocks_leave_no_seams(featurizers, monkeypatch):
     monkeypatch.setattr(audio, "BLOCK_FRAMES", 320)
     for name, values in listen(sound, featurizers).items():
         np.testing.assert_allclose(values, whole[name], rtol=1e-4, atol=1e-3, err_msg=name)
+
+
+@both
+def test_skipping_digital_silence_changes_nothing(featurizers, monkeypatch):
+    rest = np.zeros(4 * RATE)
+    sound = np.r_[rest, play(MELODY, 3.4), rest, play(MELODY, 3.4) / 10, rest]
+    skipping = listen(sound, featurizers)
+    for module in (spectrum, transcription):
+        monkeypatch.setattr(module, "batches_of", lambda wanted, most: [slice(None)])
+    for name, values in listen(sound, featurizers).items():
+        np.testing.assert_allclose(values, skipping[name], rtol=1e-4, atol=1e-3, err_msg=name)
 
 
 @both

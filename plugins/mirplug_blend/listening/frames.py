@@ -1,5 +1,6 @@
 """Arithmetic along time that several featurizers share."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -50,3 +51,12 @@ def to_midi(hertz: Floats) -> Floats:
 
 def to_hertz(midi: Floats) -> Floats:
     return 440 * np.exp2((midi - 69) / 12)
+
+
+def batches_of(wanted: NDArray[np.bool_], most: int) -> Iterator[slice]:
+    """Cover the wanted frames with slices of at most `most`, which begin and end on one."""
+    frames, first = np.flatnonzero(wanted), 0
+    while first < len(frames):
+        last = int(frames.searchsorted(frames[first] + most))
+        yield slice(frames[first], frames[last - 1] + 1)
+        first = last

@@ -8,7 +8,7 @@ from annotated_types import Gt, Le
 
 from mirplug import Featurizer, Voice
 from mirplug_blend.listening.frames import Floats, share, to_hertz
-from mirplug_blend.listening.spectrum import BIN_HERTZ, FIRST_BIN
+from mirplug_blend.listening.spectrum import BIN_HERTZ, FIRST_BIN, audible
 
 WEAKEST = 0.03  # of the frame's strongest peak: just above the Hann window's side lobes
 
@@ -25,8 +25,10 @@ class Partials(Featurizer):
 
     def __call__(self, voice: Voice) -> dict[str, Any]:
         spectrogram = voice.audio.spectrogram
-        batches = (spectrogram[at : at + 256] for at in range(0, len(spectrogram), 256))
-        return {"partials": np.concatenate([self._peaks(batch) for batch in batches])}
+        partials = np.zeros((len(spectrogram), self.count, 2), np.float32)
+        for batch in audible(spectrogram, 192):
+            partials[batch] = self._peaks(spectrogram[batch])
+        return {"partials": partials}
 
     def _peaks(self, spectra: Floats) -> Floats:
         strongest = spectra[:, FIRST_BIN:].max(axis=1)

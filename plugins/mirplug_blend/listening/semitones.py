@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from mirplug_blend.listening.frames import Floats, frames_in, running_max, to_hertz
-from mirplug_blend.listening.spectrum import BIN_HERTZ, FREQUENCIES
+from mirplug_blend.listening.spectrum import BIN_HERTZ, FREQUENCIES, audible
 
 PER_SEMITONE = 3
 LOWEST = 23
@@ -16,8 +16,9 @@ NOTES = np.arange(LOWEST * PER_SEMITONE, 124 * PER_SEMITONE) / PER_SEMITONE
 def semitone_spectra(spectrogram: Floats, spare: int = 0) -> Floats:
     """Return frames x `NOTES`, followed by `spare` columns of zeros."""
     spectra = np.zeros((len(spectrogram), len(NOTES) + spare), np.float32)
-    for bands, bins, weights in _filters():
-        np.matmul(spectrogram[:, bins], weights, out=spectra[:, bands])
+    for batch in audible(spectrogram, 192):
+        for bands, bins, weights in _filters():
+            np.matmul(spectrogram[batch, bins], weights, out=spectra[batch, bands])
     return spectra
 
 

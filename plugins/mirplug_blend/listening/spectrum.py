@@ -1,5 +1,6 @@
 """The shared spectrogram, summed into bands."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import Annotated, Any, ClassVar
@@ -8,7 +9,7 @@ import numpy as np
 from annotated_types import Ge, Le
 
 from mirplug import RATE, WINDOW, Featurizer, Voice
-from mirplug_blend.listening.frames import Floats, share
+from mirplug_blend.listening.frames import Floats, batches_of, share
 
 BIN_HERTZ = RATE / WINDOW
 FIRST_BIN = 3  # below 30 Hz lie rumble and DC offset
@@ -27,20 +28,26 @@ class SpectralShape(Featurizer):
 
     def __call__(self, voice: Voice) -> dict[str, Any]:
         spectrogram, members = voice.audio.spectrogram, mel_bands(self.bands)
-        moment = members.sum(axis=1) * FREQUENCIES
-        sums = spectrogram @ np.column_stack([members, moment])
+        weights = np.column_stack([members, members.sum(axis=1) * FREQUENCIES])
+        sums = np.zeros((len(spectrogram), self.bands + 1), np.float32)
+        power = np.zeros((len(spectrogram), self.bands), np.float32)
+        for batch in audible(spectrogram, 64):
+            sums[batch] = spectrogram[batch] @ weights
+            power[batch] = np.square(spectrogram[batch]) @ members
         bands, total = sums[:, :-1], sums[:, :-1].sum(axis=1)
         envelope = share(bands, total[:, None])
         # In any one band of Gaussian noise, the squared mean is pi / 4 of the mean square.
-        power = np.concatenate(
-            [np.square(spectrogram[at : at + 64]) @ members for at in range(0, len(bands), 64)]
-        )
         flatness = share(bands**2, power * members.sum(axis=0)) / (np.pi / 4)
         return {
             "spectral_envelope": envelope,
             "centroid": share(sums[:, -1], total),
             "tonality": (envelope * (1 - flatness)).sum(axis=1).clip(0, 1),
         }
+
+
+def audible(spectrogram: Floats, most: int) -> Iterator[slice]:
+    """Yield batches of frames that skip digital silence, of which rendered stems have much."""
+    return batches_of(spectrogram[:, FIRST_BIN] + spectrogram[:, FIRST_BIN + 1] > 0, most)
 
 
 @cache

@@ -10,7 +10,15 @@ from annotated_types import Ge, Gt, Le, Lt
 
 from mirplug import Featurizer, Voice
 from mirplug_blend.listening import network
-from mirplug_blend.listening.frames import Floats, around, frames_in, peaks, running_max, share
+from mirplug_blend.listening.frames import (
+    Floats,
+    around,
+    batches_of,
+    frames_in,
+    peaks,
+    running_max,
+    share,
+)
 from mirplug_blend.listening.loudness import above_noise
 from mirplug_blend.listening.network import HARMONICS, PITCHES, SLOTS, STEP, Cells
 from mirplug_blend.listening.partials import harmonic_numbers
@@ -37,11 +45,11 @@ class NoteNetwork(Featurizer):
         weights, frames = _weights(), voice.audio.frames
         spectra = network.network_input(voice.audio.spectrogram)
         glances = network.glances(spectra)
-        odds = [
-            network.first_stage(weights, glances[:, at : at + 32][HARMONICS])
-            for at in range(0, glances.shape[1], 32)
-        ]
-        cells = Cells.of(spectra, network.candidates(np.hstack(odds)))
+        silence = network.first_stage(weights, np.zeros((*HARMONICS.shape, 1), np.float32))
+        odds = silence.repeat(glances.shape[1], axis=1)
+        for batch in batches_of(glances.max(axis=0) > 0, 32):
+            odds[:, batch] = network.first_stage(weights, glances[:, batch][HARMONICS])
+        cells = Cells.of(spectra, network.candidates(odds))
         pitches, whole = network.second_stage(weights, cells, network.Arithmetic())
 
         held = _probability(pitches[:, :STEP])
