@@ -2,8 +2,9 @@
 
     python benchmarks/cores.py COMMAND RECIPE DATA [--rounds 3]
 
-COMMAND is `run` or `features`. Each round times `--jobs 1`, `--jobs 2`, and two separate commands
-with `--jobs 1` at once. Cores share memory and caches, so even those gain less than twice.
+COMMAND is `run`, `features`, or `predict` with a run folder for RECIPE. Each round times
+`--jobs 1`, `--jobs 2`, and two separate commands with `--jobs 1` at once. Cores share memory and
+caches, so even those gain less than twice.
 """
 
 import argparse
@@ -14,7 +15,7 @@ from statistics import mean, median
 
 from measuring import mirplug
 
-RESULTS = {"run": "predictions.csv", "features": "features.csv"}
+RESULTS = {"run": "predictions.csv", "features": "features.csv", "predict": "predictions.csv"}
 
 
 def main():
@@ -29,7 +30,8 @@ def main():
     def seconds(jobs):
         with tempfile.TemporaryDirectory() as scratch:
             out = Path(scratch, "out")
-            command = [options.command, options.recipe, "--data", options.data, "--out", out]
+            data = [options.data] if options.command == "predict" else ["--data", options.data]
+            command = [options.command, options.recipe, *data, "--out", out]
             cost = mirplug(*command, "--jobs", jobs, cache=Path(scratch, "cache"))
             results.add((out / RESULTS[options.command]).read_bytes())
         return cost.seconds

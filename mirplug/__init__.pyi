@@ -36,6 +36,7 @@ from .interfaces.component import Component as Component
 from .interfaces.estimator import SklearnClassifier as SklearnClassifier
 from .interfaces.learning import Classifier as Classifier
 from .interfaces.learning import Evidence as Evidence
+from .interfaces.learning import Nearest as Nearest
 from .interfaces.learning import Prediction as Prediction
 from .interfaces.learning import State as State
 from .interfaces.learning import Training as Training

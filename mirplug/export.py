@@ -2,10 +2,10 @@
 
 import csv
 import io
-from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,11 +16,13 @@ from mirplug.files.writing import as_text
 from mirplug.pipeline import Pipeline
 from mirplug.recipe.recipe import Recipe
 from mirplug.survey import Survey, survey_data
-from mirplug.types.tables import Counts, Samples, Table
-from mirplug.work.workspace import Workspace
+from mirplug.types.tables import Counts, Keys, Samples, Table
+from mirplug.work.workspace import Workspace, batched, spread
 
 Vocabulary = Mapping[str, tuple[NDArray[np.int64], tuple[str, ...]]]
 """The exported keys of each feature that is made of counts, and the words for them."""
+Tally = tuple[Keys, NDArray[Any]]
+"""Patterns, and the number of samples that show each."""
 
 _ITEMS_AT_ONCE = 256
 
@@ -51,21 +53,40 @@ def export_features(
 
 
 def _commonest(recipe: Recipe, found: Survey, count: int) -> Vocabulary:
-    spread: dict[str, Counter[int]] = {}
-    for analysis in found.analyses:
-        for name, batch in analysis.fresh().samples.features.items():
-            if isinstance(batch, list) and batch and isinstance(batch[0], Counts):
-                for counts in batch:
-                    spread.setdefault(name, Counter()).update(counts.keys.tolist())
-        if not spread:
-            break
+    counted = _counted(found.analyses[0])
+    parts = spread(_tallies, batched(found.analyses), "Choosing patterns") if counted else []
     vocabulary = {}
     for featurizer in recipe.featurizers:
-        for name in set(featurizer.provides) & spread.keys():
-            keys = [key for key, _ in spread[name].most_common(count)]
-            words = tuple(featurizer.describe(name, key) for key in keys)
-            vocabulary[name] = np.array(keys, np.int64), words
+        for name in counted.keys() & featurizer.provides:
+            keys, inputs = _added([part[name] for part in parts if name in part])
+            keys = keys[np.argsort(-inputs, kind="stable")[: max(count, 0)]].astype(np.int64)
+            vocabulary[name] = keys, tuple(featurizer.describe(name, key) for key in keys.tolist())
     return vocabulary
+
+
+def _counted(analysis: Analysis) -> dict[str, list[Counts]]:
+    return {
+        name: batch
+        for name, batch in analysis.fresh().samples.features.items()
+        if isinstance(batch, list) and batch and isinstance(batch[0], Counts)
+    }
+
+
+def _tallies(analyses: Sequence[Analysis]) -> dict[str, Tally]:
+    """Count the samples in which each pattern occurs."""
+    seen: dict[str, list[Tally]] = {}
+    for analysis in analyses:
+        for name, batch in _counted(analysis).items():
+            seen.setdefault(name, []).extend((c.keys, np.ones(len(c.keys))) for c in batch)
+    return {name: _added(tallies) for name, tallies in seen.items()}
+
+
+def _added(tallies: Sequence[Tally]) -> Tally:
+    """Sum tallies. Keys stay in order of appearance, which settles ties."""
+    keys, numbers = map(np.concatenate, zip(*tallies, strict=True))
+    _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
+    order = np.argsort(first)
+    return keys[first[order]], np.bincount(inverse, numbers)[order]
 
 
 def _export_item(

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain, takewhile
 from pathlib import Path
 
 import numpy as np
@@ -12,10 +13,11 @@ import safetensors.numpy
 from numpy.typing import NDArray
 from safetensors import SafetensorError
 
+from mirplug.analysis.item import Analysis
 from mirplug.errors import InputError, did_you_mean
 from mirplug.files import storage
 from mirplug.files.output import Output
-from mirplug.interfaces.learning import Evidence, Prediction, State
+from mirplug.interfaces.learning import Evidence, Nearest, Prediction, State
 from mirplug.outcome import Outcome
 from mirplug.pipeline import Pipeline
 from mirplug.recipe.blocks import block_of
@@ -25,15 +27,12 @@ from mirplug.recipe.recipe import Recipe
 from mirplug.report.writing import write_results
 from mirplug.survey import Survey, survey
 from mirplug.types.tables import Samples
-from mirplug.work.executors import one_thread
-from mirplug.work.workspace import Workspace
+from mirplug.work.workspace import Workspace, batched, spread
 
 FORMAT = 1
 """The version of the run folder's layout."""
 
 PathLike = str | os.PathLike[str]
-
-_BATCH_ITEMS = 64
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -84,6 +83,13 @@ class Model:
         state = self.state["classifier"]
         return self.recipe.classifier.explain(state, self.transformed(sample), target, rival)
 
+    def nearest(self, analyses: Sequence[Analysis]) -> Nearest:
+        """Find the training sample most like each item's one sample, if the classifier can."""
+        first, *rest = batched(analyses)
+        found = self._nearest(first)
+        parts = spread(self._nearest, rest, "Comparing with the training data") if found else []
+        return [*found, *chain(*takewhile(bool, parts))]
+
     def predict(
         self,
         paths: PathLike | Iterable[PathLike],
@@ -131,13 +137,7 @@ class Model:
 
     def outcome_of(self, found: Survey) -> Outcome:
         """Predict surveyed items, a few at a time."""
-        parts = []
-        with one_thread():
-            for start in range(0, len(found.analyses), _BATCH_ITEMS):
-                batch = [a.fresh().samples for a in found.analyses[start : start + _BATCH_ITEMS]]
-                if prepared := [self.pipeline.prepare(item) for item in batch if len(item)]:
-                    joined = Samples.join(prepared)
-                    parts.append(self.pipeline.predict(self.state, joined, len(self.classes)))
+        parts = spread(self._predicted, batched(found.analyses), "Predicting")
         return Outcome(
             model=self,
             analyses=found.analyses,
@@ -146,6 +146,18 @@ class Model:
             prediction=Prediction.join(parts, len(self.classes)),
             notices=[*filter(None, [self.notice]), *self._changed_code(), *found.notices],
         )
+
+    def _predicted(self, analyses: Sequence[Analysis]) -> Prediction:
+        return self.pipeline.predict(self.state, self._prepared(analyses), len(self.classes))
+
+    def _nearest(self, analyses: Sequence[Analysis]) -> Nearest:
+        samples = self.pipeline.finish(self.state, self._prepared(analyses))
+        return self.recipe.classifier.nearest(self.state["classifier"], samples)
+
+    def _prepared(self, analyses: Sequence[Analysis]) -> Samples:
+        items = [analysis.fresh().samples for analysis in analyses]
+        prepared = [self.pipeline.prepare(item) for item in items if len(item)]
+        return Samples.join(prepared) if prepared else items[0]
 
     def _changed_code(self) -> list[str]:
         return [

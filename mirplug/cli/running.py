@@ -13,6 +13,7 @@ from mirplug.report.overview import answer, overview
 from mirplug.report.terminal import show
 from mirplug.runner import sweep_rows
 from mirplug.survey import collection_of
+from mirplug.work.workspace import Workspace
 
 
 def run(options: Namespace) -> None:
@@ -36,7 +37,8 @@ def predict(options: Namespace) -> None:
         jobs=options.jobs,
         cluster=options.cluster,
     )
-    _show_outcome(outcome)
+    with Workspace(jobs=options.jobs):  # whose workers start only if the summary needs them
+        _show_outcome(outcome)
 
 
 def features(options: Namespace) -> None:

@@ -1,16 +1,12 @@
 """Uncertainty, by resampling whole works or pieces, since their samples are not independent."""
 
 from collections.abc import Callable, Iterator, Mapping
-from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mirplug.types.tables import Rows
 from mirplug.work.workspace import spread
-
-_PARCELS = 8
-"""Few, since each takes all the predictions with it to a worker."""
 
 
 def _draw_count(sample_count: int) -> int:
@@ -28,10 +24,10 @@ def intervals(
         for _ in range(_draw_count(len(members)))
     ]
 
-    def judged(some: NDArray[np.int64]) -> list[Mapping[str, float]]:
-        return [judge(np.repeat(np.arange(len(members)), times[members])) for times in some]
+    def judged(times: NDArray[np.int64]) -> Mapping[str, float]:
+        return judge(np.repeat(np.arange(len(members)), times[members]))
 
-    draws = [*chain(*spread(judged, np.array_split(drawn, _PARCELS), "Resampling"))]
+    draws = spread(judged, drawn, "Resampling")
     bounds = {
         name: np.quantile([draw[name] for draw in draws], [0.025, 0.975]).tolist()
         for name in draws[0]

@@ -18,6 +18,9 @@ from mirplug.types.tables import Batch, Counts, Rows, Samples
 State = Mapping[str, Any]
 """Nested dicts and lists of numbers, text, bytes, NumPy arrays and the core's tables."""
 
+Nearest = list[tuple[int, float]]
+"""For each sample, the position of the most similar training sample, and their similarity."""
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Training:
@@ -111,3 +114,13 @@ class Classifier(Component):
     def explain(self, state: State, sample: Samples, target: int, rival: int) -> Evidence:
         """Say why a single sample belongs to class `target` rather than to class `rival`."""
         return Evidence()
+
+    def nearest(self, state: State, samples: Samples) -> Nearest:
+        """Return what `explain` finds most similar, or nothing. Override it only for speed."""
+        found = []
+        for row in range(len(samples)):
+            similarity = self.explain(state, samples.take(np.array([row])), 0, 1).similarity
+            if similarity is None:
+                return []
+            found.append((int(similarity.argmax()), float(similarity.max())))
+        return found

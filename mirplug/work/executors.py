@@ -69,6 +69,7 @@ def _start_worker(parent: int) -> None:
 @contextmanager
 def cluster_workers(address: str) -> Iterator[Executor]:
     try:
+        import dask.config
         from distributed import Client
     except ModuleNotFoundError:
         raise InputError('--cluster needs Dask. Run: pip install "mirplug[dask]"') from None
@@ -76,5 +77,6 @@ def cluster_workers(address: str) -> Iterator[Executor]:
         client = Client(address, set_as_default=False)
     except (OSError, ValueError):
         raise InputError(f"No Dask scheduler answers at {address}.") from None
-    with client:
+    # A job may well hold a model, which Dask would take for a mistake.
+    with client, dask.config.set({"distributed.admin.large-graph-warning-threshold": "1GB"}):
         yield client.get_executor(pure=False)

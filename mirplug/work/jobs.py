@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, wait
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +18,8 @@ Listener = Callable[[float], None]
 
 _BATCHES = 64
 """For each worker: enough to keep them evenly busy, and few enough to cost nothing to send."""
+_JOB_BYTES = 2_000_000
+"""For each worker. Every batch takes the job with it, so one that holds a model gets fewer."""
 
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
@@ -49,14 +50,16 @@ class JobsOnWorkers:
     def __init__(
         self, job: Job, arguments: Sequence[Any], executor: Executor, workers: int, notes: Path
     ) -> None:
-        self._count, self._size = len(arguments), len(arguments) // (_BATCHES * workers) + 1
+        # Pickled here, since it can be opened only after the plugin files have run.
+        pickled = cloudpickle.dumps(job)
+        batches = min(_JOB_BYTES // len(pickled) + 1, _BATCHES) * workers
+        self._count, self._size = len(arguments), max(-(-len(arguments) // batches), 1)
         self._futures, self._notes = [], {}
         for start in range(0, len(arguments), self._size):
             note, batch = _Note(notes / str(start)), arguments[start : start + self._size]
-            # Pickled here, since it can be opened only after the plugin files have run.
-            parcel = cloudpickle.dumps(partial(_run_batch, job, batch, note))
+            parcel = files_in_use(), pickled, cloudpickle.dumps(batch), note
             with _deaths_explained():
-                self._futures.append(executor.submit(_run_parcel, files_in_use(), parcel))
+                self._futures.append(executor.submit(_run_parcel, *parcel))
             self._notes[self._futures[-1]] = note
 
     def results(self, which: slice, advance: Listener) -> list[Any]:
@@ -104,9 +107,9 @@ class _Note:
             return 0.0
 
 
-def _run_parcel(plugin_files: dict[Path, bytes], parcel: bytes) -> Any:
+def _run_parcel(plugin_files: dict[Path, bytes], job: bytes, batch: bytes, note: _Note) -> Any:
     follow(plugin_files)
-    return cloudpickle.loads(parcel)()
+    return _run_batch(cloudpickle.loads(job), cloudpickle.loads(batch), note)
 
 
 def _run_batch(job: Job, arguments: Sequence[Any], tell: Listener) -> list[Any]:

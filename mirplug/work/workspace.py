@@ -16,7 +16,7 @@ from mirplug.errors import InputError
 from mirplug.files.atomic import PARTIAL, staging
 from mirplug.report.terminal import console, printable
 from mirplug.work.cache import Cache
-from mirplug.work.executors import cluster_workers, core_count, local_workers
+from mirplug.work.executors import cluster_workers, core_count, local_workers, one_thread
 from mirplug.work.jobs import JobsHere, JobsOnWorkers, in_a_job
 from mirplug.work.progress import progress
 
@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 Argument = TypeVar("Argument")
 Result = TypeVar("Result")
+
+_BATCH_ITEMS = 64
 
 _current: ContextVar[Workspace | None] = ContextVar("workspace", default=None)
 
@@ -39,7 +41,13 @@ def spread(
     # A job has no workers of its own, wherever it runs.
     if (workspace := _current.get()) and not in_a_job():
         return workspace.map(job, arguments, description)
-    return [job(argument) for argument in arguments]
+    with one_thread():
+        return [job(argument) for argument in arguments]
+
+
+def batched(items: Sequence[Argument]) -> list[Sequence[Argument]]:
+    """Cut items into batches that are the same for any number of workers."""
+    return [items[start : start + _BATCH_ITEMS] for start in range(0, len(items), _BATCH_ITEMS)]
 
 
 class Workspace:

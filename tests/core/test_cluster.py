@@ -7,10 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from mirplug import InputError
+from mirplug import InputError, Workspace
 
 dask = pytest.importorskip("dask")
 distributed = pytest.importorskip("distributed")
+
+LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
@@ -19,8 +21,7 @@ def test_a_cluster_gives_the_local_result_though_a_worker_is_killed(desk, monkey
     Path("toy.log").write_text("")
     monkeypatch.setenv("MIRPLUG_CACHE", "cluster-cache")
     monkeypatch.setenv("TOY_PAUSE_FEATURIZE", "0.3")
-    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
-    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as cluster:
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **LOOPBACK) as cluster:
         process = desk.start("--cluster", cluster.scheduler_address, "--out", "remote")
         desk.wait_for("featurize", 3)
         os.kill(desk.logged("featurize")[-1], signal.SIGKILL)
@@ -28,6 +29,16 @@ def test_a_cluster_gives_the_local_result_though_a_worker_is_killed(desk, monkey
     assert process.returncode == 0, errors
     assert process.pid not in desk.logged("featurize") + desk.logged("fit")
     assert Path("remote/predictions.csv").read_text() == Path("local/predictions.csv").read_text()
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_a_job_that_holds_a_large_model_goes_to_the_cluster_without_a_warning(desk):
+    model = bytes(12_000_000)
+    with (
+        distributed.LocalCluster(n_workers=1, processes=False, protocol="tcp", **LOOPBACK) as local,
+        Workspace(cluster=local.scheduler_address, quiet=True) as workspace,
+    ):
+        assert workspace.map(model.count, [0, 1], "Counting") == [len(model), 0]
 
 
 def test_no_scheduler(desk):

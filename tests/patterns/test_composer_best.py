@@ -1,5 +1,8 @@
+import csv
 import subprocess
 import sys
+from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pretty_midi
@@ -7,6 +10,7 @@ import pytest
 
 import mirplug
 from mirplug.testing import write_scores
+from mirplug_composer.patterns.ngrams import Ngrams
 
 
 @pytest.fixture(scope="module")
@@ -49,3 +53,31 @@ def test_predicting_imports_no_heavy_library(fitted):
     )
     command = [sys.executable, "-c", script, run, new / "Leaper" / "leaper1.krn"]
     assert subprocess.run(command, capture_output=True, text=True, check=True).stdout == "set()\n"
+
+
+def test_many_scores_get_the_same_answers_and_twins_from_any_number_of_workers(fitted, tmp_path):
+    run, model = fitted[0], mirplug.load(fitted[0])
+    paths = [write_scores(tmp_path / "many", each=70, seed=2), run.parent / "data" / "Stepper"]
+    for jobs in (1, 2):
+        model.predict(paths, out=tmp_path / str(jobs), jobs=jobs, quiet=True)
+    for name in ("predictions.csv", "verdicts.csv", "evidence.csv", "report.html"):
+        assert (tmp_path / "1" / name).read_bytes() == (tmp_path / "2" / name).read_bytes()
+    verdicts = csv.DictReader((tmp_path / "2/verdicts.csv").read_text("utf-8-sig").splitlines())
+    twins = {Path(row["paths"]): row["resembles"] for row in verdicts}
+    assert all(twins[path] == f"Stepper/{path.name}" for path in paths[1].iterdir())
+
+
+def test_the_exported_patterns_are_those_of_most_scores_across_batches(tmp_path):
+    data = write_scores(tmp_path / "data", each=40)
+    recipe = {
+        "extends": "composer_best",
+        "featurizers": [{"name": "ngrams", "families": ["melody"]}],
+    }
+    folder = mirplug.features(recipe, data=data, out=tmp_path / "out", patterns=25, jobs=2)
+    header, *rows = csv.reader((folder / "features.csv").read_text("utf-8").splitlines())
+    found = Counter()
+    for row in rows:
+        (score,) = mirplug.analyse(recipe, data / row[0]).voices()
+        found.update(score["melody"].keys.tolist())
+    expected = [f"melody.{Ngrams().describe('melody', key)}" for key, _ in found.most_common(25)]
+    assert header[2:] == expected

@@ -7,6 +7,7 @@ import pytest
 from scipy import sparse
 
 from mirplug import (
+    Classifier,
     ComponentError,
     Samples,
     SparseTable,
@@ -228,6 +229,14 @@ def test_the_evidence_adds_up_to_the_difference_in_log_odds(corpus):
         assert labels[evidence.similarity.argmax()] == labels[row]
         assert (evidence.similarity[0] > 0.99) == (row == 0)
     assert np.diff(totals) == pytest.approx(np.diff(leads), abs=1e-3)
+
+
+def test_the_nearest_scores_are_those_that_the_evidence_names(corpus):
+    samples, _, state = corpus
+    arguments = MODEL.classifier, state["classifier"], MODEL.finish(state, samples)
+    quick, explained = KernelRidge.nearest(*arguments), Classifier.nearest(*arguments)
+    assert [row for row, _ in quick[:45]] == list(range(45))
+    assert np.array(quick) == pytest.approx(np.array(explained), abs=1e-5)
 
 
 def test_a_dozen_scores_are_enough_to_be_right_but_not_to_be_certain(corpus):

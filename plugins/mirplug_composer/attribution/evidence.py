@@ -46,6 +46,11 @@ class SimilarScore:
     label: str
     similarity: float
 
+    @classmethod
+    def of(cls, model: Model, row: int, similarity: float) -> SimilarScore:
+        name = model.item_names[model.training_items[row]]
+        return cls(str(name), model.classes[model.training_classes[row]], float(similarity))
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Explanation:
@@ -189,11 +194,5 @@ def _passages_alone(model: Model, score: Score, target: int, rival: int) -> NDAr
 def most_similar(model: Model, evidence: Evidence) -> list[SimilarScore]:
     if evidence.similarity is None:
         return []
-    return [
-        SimilarScore(
-            str(model.training_names[row]),
-            str(model.training_labels[row]),
-            float(evidence.similarity[row]),
-        )
-        for row in np.argsort(-evidence.similarity, kind="stable")[:_SIMILAR]
-    ]
+    rows = np.argsort(-evidence.similarity, kind="stable")[:_SIMILAR]
+    return [SimilarScore.of(model, row, evidence.similarity[row]) for row in rows]

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from mirplug import Grid, Outcome, Part, Section, Text
+from mirplug import Grid, Outcome, Part, Section, Text, spread
 from mirplug_composer.attribution.evidence import Explanation
 from mirplug_composer.attribution.passages import measure_words
 from mirplug_composer.attribution.phrasing import answer_cells, counted, file_names
@@ -26,10 +26,10 @@ def evidence_section(outcome: Outcome, explanations: Mapping[int, Explanation]) 
             )
         )
     names = file_names(outcome["path"].tolist())
-    for place, (row, explanation) in enumerate(explanations.items()):
+    accounts = spread(_account, [*explanations.values()], "Drawing the evidence")
+    for place, (row, account) in enumerate(zip(explanations, accounts, strict=True)):
         odds = ranked(outcome, outcome.probabilities[row])
         answer = " ".join(answer_cells(odds, unfamiliar=flagged[row])[:2]).strip()
-        account = _account(explanation)
         if flagged[row]:
             account.insert(0, Text(_UNFAMILIAR))
         parts.append(Section(f"{names[row]}: {answer}", account, opened=place == 0))

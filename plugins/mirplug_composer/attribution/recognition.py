@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from mirplug import Grid, Outcome, Section, Text
-from mirplug_composer.attribution.evidence import SimilarScore, most_similar
+from mirplug_composer.attribution.evidence import SimilarScore
 from mirplug_composer.attribution.names import name_key
 from mirplug_composer.attribution.phrasing import file_names, first_rows
 
@@ -14,14 +14,12 @@ _NAMED = 10
 
 def copies(outcome: Outcome) -> dict[int, SimilarScore]:
     """Return, by row, the training score that is all but the same, if the classifier can tell."""
-    found = {}
-    for row, position in enumerate(outcome.index["item"]):
-        evidence = outcome.model.explain(outcome.analyses[position].fresh().samples, 0, 1)
-        if not (similar := most_similar(outcome.model, evidence)):
-            break
-        if similar[0].similarity >= SAME_PIECE:
-            found[row] = similar[0]
-    return found
+    model = outcome.model
+    return {
+        row: SimilarScore.of(model, twin, similarity)
+        for row, (twin, similarity) in enumerate(model.nearest(outcome.analyses))
+        if similarity >= SAME_PIECE
+    }
 
 
 def copies_warning(outcome: Outcome, found: Mapping[int, SimilarScore]) -> list[Section]:

@@ -10,6 +10,7 @@ from mirplug import (
     Classifier,
     Counts,
     Evidence,
+    Nearest,
     Prediction,
     Samples,
     State,
@@ -142,8 +143,11 @@ class KernelRidge(Classifier):
         for name, keys, columns in design.spans():
             shown = values[columns] != 0
             patterns[name] = Counts(keys[shown], (values * leads)[columns][shown])
-        similarity = np.einsum("ij,j", state["profiles"], _profiles(state, row)[0], dtype=float)
-        return Evidence(patterns=patterns, similarity=np.clip(similarity, -1, 1))
+        return Evidence(patterns=patterns, similarity=_similarities(state, row)[0])
+
+    def nearest(self, state: State, samples: Samples) -> Nearest:
+        rows = Design(samples, self.weighting, state["design"]).rows(np.arange(len(samples)))
+        return [(int(row.argmax()), float(row.max())) for row in _similarities(state, rows)]
 
 
 def _coverage(state: State, design: Design, by_family: bool) -> Coverage:
@@ -173,6 +177,14 @@ def _profiles(state: State, rows: Any) -> Floats:
     """Return the directions in which rows depart from the mean training score."""
     away = rows[:, state["profiled"]].toarray() - state["centre"]
     return np.asarray(away / np.maximum(np.linalg.norm(away, axis=1, keepdims=True), 1e-9))
+
+
+def _similarities(state: State, rows: Any) -> Floats:
+    """Return rows by training scores."""
+    asked, known = _profiles(state, rows).astype(np.float32), state["profiles"]
+    parts = np.array_split(known, len(known) // _ROWS_AT_ONCE + 1)  # each is widened in turn
+    products = [asked @ part.astype(np.float32).T for part in parts]
+    return np.asarray(np.hstack(products).clip(-1, 1), np.float64)
 
 
 def _with_another_work(training: Training) -> Ints:
