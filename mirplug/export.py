@@ -53,12 +53,15 @@ def export_features(
 
 
 def _commonest(recipe: Recipe, found: Survey, count: int) -> Vocabulary:
-    counted = _counted(found.analyses[0])
-    parts = spread(_tallies, batched(found.analyses), "Choosing patterns") if counted else []
+    totals: dict[str, Tally] = {}
+    batches = batched(found.analyses) if _counted(found.analyses[0]) else []
+    for some in batched(batches):  # or the tallies would grow with the collection
+        parts = [totals, *spread(_tallies, some, "Choosing patterns")]
+        totals = {n: _added([p[n] for p in parts if n in p]) for n in set().union(*parts)}
     vocabulary = {}
     for featurizer in recipe.featurizers:
-        for name in counted.keys() & featurizer.provides:
-            keys, inputs = _added([part[name] for part in parts if name in part])
+        for name in totals.keys() & featurizer.provides:
+            keys, inputs = totals[name]
             keys = keys[np.argsort(-inputs, kind="stable")[: max(count, 0)]].astype(np.int64)
             vocabulary[name] = keys, tuple(featurizer.describe(name, key) for key in keys.tolist())
     return vocabulary

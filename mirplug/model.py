@@ -152,7 +152,7 @@ class Model:
 
     def _nearest(self, analyses: Sequence[Analysis]) -> Nearest:
         samples = self.pipeline.finish(self.state, self._prepared(analyses))
-        return self.recipe.classifier.nearest(self.state["classifier"], samples)
+        return self.recipe.classifier.nearest_in_training(self.state["classifier"], samples)
 
     def _prepared(self, analyses: Sequence[Analysis]) -> Samples:
         items = [analysis.fresh().samples for analysis in analyses]

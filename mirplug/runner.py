@@ -6,8 +6,8 @@ import platform
 import re
 import sys
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ import numpy as np
 
 from mirplug.errors import InputError
 from mirplug.evaluation.comparison import Evaluated, compare, comparison_section
-from mirplug.evaluation.experiment import Experiment, release_samples
+from mirplug.evaluation.experiment import Experiment, Fit, release_samples
 from mirplug.evaluation.judging import judge
 from mirplug.files.output import Output
 from mirplug.files.writing import write_csv
@@ -45,7 +45,9 @@ def run_points(
         raise InputError(f'--device is "{device}". Give auto, cpu, cuda or one such as cuda:1.')
     subfolders = [str(number) if name else "" for number, name in enumerate(points, 1)]
     try:
-        with _outcomes(points, workspace, device) as outcomes, output.writing() as folder:
+        with ExitStack() as stack:
+            outcomes = _outcomes(points, workspace, device, stack)
+            folder = stack.enter_context(output.writing())
             for subfolder, outcome in zip(subfolders, outcomes.values(), strict=True):
                 _write_run(outcome, folder / subfolder)
             if "" not in outcomes:
@@ -68,11 +70,10 @@ def sweep_rows(outcomes: Mapping[str, Outcome]) -> list[dict[str, Any]]:
     return compare(next(iter(outcomes.values())).model.recipe.task, runs) if runs else []
 
 
-@contextmanager
 def _outcomes(
-    points: Mapping[str, Recipe], workspace: Workspace, device: str
-) -> Iterator[dict[str, Outcome]]:
-    """Yield the outcomes, perhaps while the last model is still being fitted."""
+    points: Mapping[str, Recipe], workspace: Workspace, device: str, stack: ExitStack
+) -> dict[str, Outcome]:
+    """Return the outcomes, whose last model may go on being fitted until `stack` closes."""
     experiments, queries, fits = {}, {}, {}
     for name, recipe in points.items():
         if recipe.evaluation.folds and not recipe.evaluation.fold_column:
@@ -82,20 +83,25 @@ def _outcomes(
         fits[name] = experiments[name].fits(device)
     jobs = [fit for point in fits.values() for fit in point]
     workspace.import_while_waiting("matplotlib.figure", "matplotlib.backends.backend_svg", "jinja2")
-    with workspace.begun(operator.call, jobs) as results_of:
-        started = time.monotonic()
-        earlier = results_of(slice(-1), f"Fitting {len(jobs) - 1} model{'s' * (len(jobs) > 2)}")
-        last: State = Awaited(lambda: results_of(slice(-1, None), "Fitting the final model")[0])
-        if not earlier or time.monotonic() - started > _LONG_SECONDS:
-            last = dict(last)
-            release_samples()
-        if time.monotonic() - started > _LONG_SECONDS:
+    results = iter(_fitted(jobs, workspace, stack))
+    return {
+        name: _conclude(experiment, [next(results) for _ in fits[name]], queries[name])
+        for name, experiment in experiments.items()
+    }
+
+
+def _fitted(fits: Sequence[Fit], workspace: Workspace, stack: ExitStack) -> list[State]:
+    """Return the fits' results. After quick ones, the last is awaited only when it is read."""
+    results = stack.enter_context(workspace.begun(operator.call, fits))
+    deadline = time.monotonic() + _LONG_SECONDS
+    earlier = results(slice(-1), f"Fitting {len(fits) - 1} model{'s' * (len(fits) > 2)}")
+    last: State = Awaited(lambda: results(slice(-1, None), "Fitting the final model")[0])
+    if not earlier or time.monotonic() > deadline:
+        last = dict(last)
+        release_samples()
+        if time.monotonic() > deadline:
             workspace.dismiss_workers()
-        results = iter([*earlier, last])
-        yield {
-            name: _conclude(experiment, [next(results) for _ in fits[name]], queries[name])
-            for name, experiment in experiments.items()
-        }
+    return [*earlier, last]
 
 
 def _conclude(
@@ -107,7 +113,7 @@ def _conclude(
     model = Model(
         recipe=replace(experiment.recipe, dataset=dataset, versions=_versions()),
         classes=experiment.classes,
-        state=Awaited(lambda: final["state"]),
+        state=final["state"] if query.items else Awaited(lambda: final["state"]),
         item_names=np.array([analysis.item.name for analysis in found.analyses]),
         item_groups=[analysis.item.group or "" for analysis in found.analyses],
         training_items=experiment.items[labelled],

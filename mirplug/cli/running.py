@@ -37,7 +37,7 @@ def predict(options: Namespace) -> None:
         jobs=options.jobs,
         cluster=options.cluster,
     )
-    with Workspace(jobs=options.jobs):  # whose workers start only if the summary needs them
+    with Workspace(jobs=options.jobs, cluster=options.cluster):  # started only if the summary asks
         _show_outcome(outcome)
 
 

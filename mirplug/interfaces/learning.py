@@ -115,12 +115,13 @@ class Classifier(Component):
         """Say why a single sample belongs to class `target` rather than to class `rival`."""
         return Evidence()
 
-    def nearest(self, state: State, samples: Samples) -> Nearest:
+    def nearest_in_training(self, state: State, samples: Samples) -> Nearest:
         """Return what `explain` finds most similar, or nothing. Override it only for speed."""
         found = []
         for row in range(len(samples)):
             similarity = self.explain(state, samples.take(np.array([row])), 0, 1).similarity
             if similarity is None:
                 return []
-            found.append((int(similarity.argmax()), float(similarity.max())))
+            best = int(np.nan_to_num(similarity, nan=-np.inf).argmax())
+            found.append((best, float(similarity[best])))
         return found

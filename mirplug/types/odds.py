@@ -25,8 +25,9 @@ def calibrate(
 ) -> tuple[float, NDArray[np.float64]]:
     """Return the sharpness and offsets for which `sharpness * outputs + offsets` are log odds.
 
-    `outputs` are samples by classes, and should be held-out ones. `shares` are the classes' priors,
-    all above 0. `weights` are the samples', and average 1.
+    `outputs` are samples by classes, held-out ones unless the fit is too stiff to learn its samples
+    by heart. `shares` are the classes' priors, all above 0.
+    `weights` are the samples', and average 1.
     """
     from scipy.optimize import minimize
 

@@ -6,7 +6,7 @@ from typing import Any
 
 
 class Awaited(Mapping[str, Any]):
-    """A mapping that calls `wait` for its content when it is first read or pickled."""
+    """A mapping that calls `wait` for its content when it is first read."""
 
     def __init__(self, wait: Callable[[], Mapping[str, Any]]) -> None:
         self._content = cache(wait)
@@ -19,6 +19,3 @@ class Awaited(Mapping[str, Any]):
 
     def __len__(self) -> int:
         return len(self._content())
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return dict, (dict(self),)

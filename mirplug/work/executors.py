@@ -4,9 +4,10 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from threadpoolctl import threadpool_limits
 
@@ -15,6 +16,12 @@ from mirplug.errors import InputError
 _ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
 )
+
+
+class Workers(NamedTuple):
+    executor: Executor
+    how_many: Callable[[], int]
+    """Asked anew each time, since a cluster's come and go."""
 
 
 @contextmanager
@@ -40,14 +47,14 @@ def core_count() -> int:
 
 
 @contextmanager
-def local_workers(count: int) -> Iterator[Executor]:
+def local_workers(count: int) -> Iterator[Workers]:
     import loky
 
     executor = loky.ProcessPoolExecutor(
         count, env=_ONE_THREAD, initializer=_start_worker, initargs=(os.getpid(),)
     )
     try:
-        yield executor
+        yield Workers(executor, lambda: count)
     finally:
         executor.shutdown(kill_workers=True)
 
@@ -67,7 +74,7 @@ def _start_worker(parent: int) -> None:
 
 
 @contextmanager
-def cluster_workers(address: str) -> Iterator[Executor]:
+def cluster_workers(address: str) -> Iterator[Workers]:
     try:
         import dask.config
         from distributed import Client
@@ -79,4 +86,4 @@ def cluster_workers(address: str) -> Iterator[Executor]:
         raise InputError(f"No Dask scheduler answers at {address}.") from None
     # A job may well hold a model, which Dask would take for a mistake.
     with client, dask.config.set({"distributed.admin.large-graph-warning-threshold": "1GB"}):
-        yield client.get_executor(pure=False)
+        yield Workers(client.get_executor(pure=False), lambda: max(len(client.nthreads()), 1))

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, wait
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, wait
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import Any
 import cloudpickle
 
 from mirplug.plugins.loose import files_in_use, follow
-from mirplug.work.executors import one_thread
+from mirplug.work.executors import Workers, one_thread
 
 Job = Callable[[Any], Any]
 Listener = Callable[[float], None]
@@ -47,19 +47,17 @@ class JobsHere:
 class JobsOnWorkers:
     """All are sent at once, in batches. Workers write their progress into the folder `notes`."""
 
-    def __init__(
-        self, job: Job, arguments: Sequence[Any], executor: Executor, workers: int, notes: Path
-    ) -> None:
+    def __init__(self, job: Job, arguments: Sequence[Any], workers: Workers, notes: Path) -> None:
         # Pickled here, since it can be opened only after the plugin files have run.
         pickled = cloudpickle.dumps(job)
-        batches = min(_JOB_BYTES // len(pickled) + 1, _BATCHES) * workers
+        batches = min(_JOB_BYTES // len(pickled) + 1, _BATCHES) * workers.how_many()
         self._count, self._size = len(arguments), max(-(-len(arguments) // batches), 1)
         self._futures, self._notes = [], {}
         for start in range(0, len(arguments), self._size):
             note, batch = _Note(notes / str(start)), arguments[start : start + self._size]
             parcel = files_in_use(), pickled, cloudpickle.dumps(batch), note
             with _deaths_explained():
-                self._futures.append(executor.submit(_run_parcel, *parcel))
+                self._futures.append(workers.executor.submit(_run_parcel, *parcel))
             self._notes[self._futures[-1]] = note
 
     def results(self, which: slice, advance: Listener) -> list[Any]:

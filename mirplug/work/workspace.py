@@ -5,7 +5,6 @@ from __future__ import annotations
 import importlib
 import shutil
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from functools import cached_property, partial
@@ -16,7 +15,7 @@ from mirplug.errors import InputError
 from mirplug.files.atomic import PARTIAL, staging
 from mirplug.report.terminal import console, printable
 from mirplug.work.cache import Cache
-from mirplug.work.executors import cluster_workers, core_count, local_workers, one_thread
+from mirplug.work.executors import Workers, cluster_workers, core_count, local_workers, one_thread
 from mirplug.work.jobs import JobsHere, JobsOnWorkers, in_a_job
 from mirplug.work.progress import progress
 
@@ -76,13 +75,13 @@ class Workspace:
     def dismiss_workers(self) -> None:
         """Free the workers' memory. A later `map` starts new ones."""
         self._resources.close()
-        vars(self).pop("_executor", None)
+        vars(self).pop("_workers", None)
 
     def start_workers(self, module: str) -> None:
         """Have local workers start and import a module while their first jobs are prepared."""
         if not self._cluster and self.jobs > 1:
             for _ in range(self.jobs):
-                self._executor.submit(_import, module)
+                self._workers.executor.submit(_import, module)
 
     def import_while_waiting(self, *modules: str) -> None:
         """Have slow imports done during the next wait for workers, not while they stand idle."""
@@ -110,10 +109,10 @@ class Workspace:
                 return jobs.results(which, advance)
 
         with ExitStack() as stack:
-            if self._cluster or (len(arguments) > 1 and self.jobs > 1):
+            if len(arguments) and (self._cluster or (len(arguments) > 1 and self.jobs > 1)):
                 # Workers note their progress in the cache, the one place that a cluster shares too.
                 notes = stack.enter_context(staging(self.cache.results / "progress"))
-                jobs = JobsOnWorkers(job, arguments, self._executor, self.jobs, notes)
+                jobs = JobsOnWorkers(job, arguments, self._workers, notes)
                 while self._due_imports:
                     _import(self._due_imports.pop())
             yield results
@@ -123,7 +122,7 @@ class Workspace:
         return self._jobs or core_count()
 
     @cached_property
-    def _executor(self) -> Executor:
+    def _workers(self) -> Workers:
         workers = cluster_workers(self._cluster) if self._cluster else local_workers(self.jobs)
         return self._resources.enter_context(workers)
 

@@ -11,8 +11,9 @@ from pathlib import Path
 import pytest
 
 import mirplug
-from mirplug import ReportSection, Section, Text, Workspace, spread
+from mirplug import InputError, ReportSection, Section, Text, Workspace, runner, spread
 from mirplug.testing import write_scores
+from mirplug_composer.patterns.ridge import KernelRidge
 
 
 def process(_):
@@ -46,7 +47,9 @@ def test_imports_are_brought_forward_only_if_there_are_workers_to_wait_for(desk,
 
 
 def once_released(number):
+    deadline = time.monotonic() + 60
     while number == 299 and not Path("released").exists():
+        assert time.monotonic() < deadline
         time.sleep(0.01)
     return -number
 
@@ -75,3 +78,28 @@ def test_callers_and_their_sections_get_the_final_model_as_plain_data(desk, jobs
         assert json.loads(json.dumps(outcome.metrics["training"]))["final"] == {}
         report = (outcome.folder / "report.html").read_text("utf-8")
         assert ("final fit: transforms classifier {}" in report) == bool(sections)
+
+
+@pytest.mark.parametrize("long_seconds", [0, 600])
+def test_a_final_fit_that_fails_leaves_no_run_folder(desk, monkeypatch, long_seconds):
+    @dataclass(frozen=True, kw_only=True)
+    class Choosy(KernelRidge):
+        def fit(self, samples, training):
+            if len(samples) == 12:
+                raise InputError("Too many.")
+            return super().fit(samples, training)
+
+    monkeypatch.setattr(runner, "_LONG_SECONDS", long_seconds)
+    recipe = {"extends": "composer_best", "classifier": Choosy(), "evaluation": {"folds": 2}}
+    with pytest.raises(InputError, match="Too many"):
+        mirplug.run(recipe, data=write_scores(desk.folder / "data"), out="runs/a", jobs=2)
+    assert not list(Path("runs").glob("*"))
+
+
+def test_waiting_for_the_final_fit_first_gives_the_same_run(desk, monkeypatch):
+    data, folders = write_scores(desk.folder / "data"), []
+    for long_seconds in (0, 600):
+        monkeypatch.setattr(runner, "_LONG_SECONDS", long_seconds)
+        folders.append(mirplug.run("composer_best", data=data, jobs=2, quiet=True).folder)
+    for name in ("metrics.json", "model/arrays.safetensors", "report.html"):
+        assert len({(folder / name).read_bytes() for folder in folders}) == 1

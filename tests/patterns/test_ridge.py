@@ -234,7 +234,7 @@ def test_the_evidence_adds_up_to_the_difference_in_log_odds(corpus):
 def test_the_nearest_scores_are_those_that_the_evidence_names(corpus):
     samples, _, state = corpus
     arguments = MODEL.classifier, state["classifier"], MODEL.finish(state, samples)
-    quick, explained = KernelRidge.nearest(*arguments), Classifier.nearest(*arguments)
+    quick, explained = (kind.nearest_in_training(*arguments) for kind in (KernelRidge, Classifier))
     assert [row for row, _ in quick[:45]] == list(range(45))
     assert np.array(quick) == pytest.approx(np.array(explained), abs=1e-5)
 

@@ -145,7 +145,7 @@ class KernelRidge(Classifier):
             patterns[name] = Counts(keys[shown], (values * leads)[columns][shown])
         return Evidence(patterns=patterns, similarity=_similarities(state, row)[0])
 
-    def nearest(self, state: State, samples: Samples) -> Nearest:
+    def nearest_in_training(self, state: State, samples: Samples) -> Nearest:
         rows = Design(samples, self.weighting, state["design"]).rows(np.arange(len(samples)))
         return [(int(row.argmax()), float(row.max())) for row in _similarities(state, rows)]
 
