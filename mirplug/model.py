@@ -55,11 +55,11 @@ class Model:
     def pipeline(self) -> Pipeline:
         return Pipeline(self.recipe.transforms, self.recipe.classifier)
 
-    @property
+    @cached_property
     def training_names(self) -> NDArray[np.str_]:
         return self.item_names[self.training_items]
 
-    @property
+    @cached_property
     def training_labels(self) -> NDArray[np.str_]:
         return np.array(self.classes)[self.training_classes]
 

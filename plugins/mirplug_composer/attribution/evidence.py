@@ -48,8 +48,8 @@ class SimilarScore:
 
     @classmethod
     def of(cls, model: Model, row: int, similarity: float) -> SimilarScore:
-        name = model.item_names[model.training_items[row]]
-        return cls(str(name), model.classes[model.training_classes[row]], float(similarity))
+        name, label = model.training_names[row], model.training_labels[row]
+        return cls(str(name), str(label), float(similarity))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
