@@ -1,14 +1,16 @@
 """Accuracy, calibration, flags and cost of composer_best.
 
-    python benchmarks/attribution.py [corpus] [other] [collections] [periods] [--shared ../shared]
+    python benchmarks/attribution.py [PART]... [--shared ../shared]
 
 `corpus` runs ten folds by work from an empty cache, then ten by score. `other` tests the model of
 that run on kern-other. `collections` holds out whole collections of kernscores. `periods` trains on
-a few composers and counts the flags on the others' scores.
+a few composers and counts the flags on the others' scores. `unknown` leaves out one Renaissance
+composer at a time, with all of the others' works and with fewer.
 """
 
 import argparse
 import csv
+import shutil
 import tempfile
 from collections import Counter
 from pathlib import Path
@@ -19,6 +21,7 @@ from measuring import mirplug
 SURE = 0.9
 UNTOUCHED_FOLDS = ("8", "9")
 """Of `fold_by_work`. Settings were chosen on the other eight."""
+PARTS = ("corpus", "other", "collections", "periods", "unknown")
 CIRCLES = (("Haydn", "Mozart", "Beethoven"), ("Josquin", "de la Rue"), ("Chopin", "Joplin"))
 
 
@@ -52,6 +55,10 @@ def summary(said, composers, rows):
         f"{len(right)} scores, accuracy {right.mean():.2%}, balanced {balanced:.2%}, "
         f"calibration error {error:.3f}, flagged {said['flagged'][rows].mean():.1%}"
     )
+
+
+def auroc(strangers, familiar):
+    return np.mean(np.sign(strangers[:, None] - familiar) + 1) / 2
 
 
 def run(data, out, *settings):
@@ -88,8 +95,8 @@ def other(data, outside, scratch):
             f"{(sure & rows & ~said['right']).sum()} unflagged, sure and wrong"
         )
     renaissance = answers(model, inside)["unfamiliarity"][np.char.startswith(inside["path"], "jrp")]
-    gaps = said["unfamiliarity"][~known, None] - renaissance
-    print(f"  AUROC, unknown against held-out Renaissance: {np.mean(np.sign(gaps) + 1) / 2:.3f}")
+    area = auroc(said["unfamiliarity"][~known], renaissance)
+    print(f"  AUROC, unknown against held-out Renaissance: {area:.3f}")
     one = outside.parent / manifest["path"][0]
     print("predict one score:", mirplug("predict", model, one, cache=scratch / "empty"))
 
@@ -129,9 +136,26 @@ def periods(data, scratch):
         )
 
 
+def unknown(data, scratch):
+    manifest = table(data)
+    early = np.unique(manifest["composer"][np.char.startswith(manifest["path"], "jrp")]).tolist()
+    for folds in (3, 5, 10):
+        areas = {}
+        for name in sorted({*early} - {"Josquin"}):  # much that bears his name is by the others
+            rest, out = ", ".join(each for each in early if each != name), scratch / "unknown"
+            taught = f"train_on={{composer: [{rest}], fold_by_work: {[*range(folds)]}}}"
+            asked = f"predict_on={{composer: {name}}}"
+            run(data, out, "evaluation.fold_column=fold_by_work", "task.explained=0", taught, asked)
+            said = (table(folder / "predictions.csv") for folder in (out / "queried", out))
+            areas[name] = auroc(*(each["unfamiliarity"].astype(float) for each in said))
+            shutil.rmtree(out)
+        each = ", ".join(f"{name} {area:.2f}" for name, area in areas.items())
+        print(f"{folds} folds of works: mean AUROC {np.mean([*areas.values()]):.3f} ({each})")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["corpus", "other", "collections", "periods"])
+    parser.add_argument("parts", nargs="*", default=PARTS)
     parser.add_argument("--shared", type=Path, default=Path("../shared"))
     options = parser.parse_args()
     data = options.shared / "kernscores" / "manifest.csv"
@@ -147,6 +171,8 @@ def main():
             collections(data, scratch)
         if "periods" in options.parts:
             periods(data, scratch)
+        if "unknown" in options.parts:
+            unknown(data, scratch)
 
 
 if __name__ == "__main__":
