@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 _SHARPNESS_PRIOR = (2.0, 30.0)
 """Mean and spread. It decides only where there is next to nothing to calibrate on."""
+_LEAST_SHARPNESS = 1e-6
 _OFFSET_SPREAD = 0.5
 """In log odds: how far a class's offset is expected to stray from the log of its share."""
 
@@ -38,13 +39,18 @@ def calibrate(
     counts = 1 if weights is None else weights[:, None]
     means = np.append(_SHARPNESS_PRIOR[0], np.log(shares))
     spreads = np.append(_SHARPNESS_PRIOR[1], np.full(len(shares), _OFFSET_SPREAD))
+    # A few samples often make 0 the likeliest sharpness, which would ignore the outputs. The
+    # likeliest log sharpness lies near the mean of what they leave possible.
+    lift = 1 if len(labels) else 0
 
     def loss(values: NDArray[Any]) -> tuple[float, NDArray[Any]]:
         said = softmax(values[0] * outputs + values[1:])
         strays, errors = (values - means) / spreads, counts * (said - targets)
         gradient = np.append((errors * outputs).sum(), errors.sum(axis=0)) + strays / spreads
-        return strays @ strays / 2 - (counts * targets * np.log(said + 1e-300)).sum(), gradient
+        surprise = strays @ strays / 2 - (counts * targets * np.log(said + 1e-300)).sum()
+        gradient[0] -= lift / values[0]
+        return surprise - lift * np.log(values[0]), gradient
 
-    bounds = [(0, None)] + [(None, None)] * len(shares)
+    bounds = [(_LEAST_SHARPNESS, None)] + [(None, None)] * len(shares)
     best = minimize(loss, means, jac=True, method="L-BFGS-B", bounds=bounds).x
     return float(best[0]), best[1:]

@@ -9,6 +9,7 @@ from scipy import sparse
 from mirplug import (
     Classifier,
     ComponentError,
+    Counts,
     Samples,
     SparseTable,
     Table,
@@ -109,6 +110,24 @@ def test_calibration_recovers_the_true_odds():
     assert offsets - offsets[1] == pytest.approx([0.5, 0, -0.5], abs=0.12)
 
 
+def test_a_few_unlucky_samples_do_not_make_the_outputs_count_for_nothing():
+    outputs, labels = np.array([[0.1, 0], [0, 0.1], [0.1, 0]] * 2), np.array([0, 0, 1] * 2)
+    few, many = (
+        calibrate(outputs.repeat(n, 0), labels.repeat(n), np.array([2, 1]) / 3)[0] for n in (1, 500)
+    )
+    assert few > 1 > 0.1 > many > 0
+
+
+def test_three_works_a_class_are_learnt_from_though_a_held_out_one_is_outnumbered():
+    right, ridge = [], KernelRidge()
+    for seed in range(20):
+        samples, labels = noisy(209, 5, seed)
+        state = ridge.fit(samples.take(np.arange(9)), training_of(labels[:9]))
+        said = ridge.predict(state, samples.take(np.arange(9, 209))).probabilities
+        right.append(said[np.arange(200), labels[9:]].mean())
+    assert np.mean(right) > 0.5
+
+
 @pytest.mark.parametrize("exact_up_to", [3000, 150])
 def test_probabilities_and_flags_hold_on_new_samples(exact_up_to):
     classifier = KernelRidge(exact_up_to=exact_up_to, penalty=0.5)
@@ -190,6 +209,19 @@ def test_little_coverage_is_odd_in_a_rich_score_but_not_in_a_short_one():
     assert short < 0.2 < 1 < rich
 
 
+def test_a_score_far_richer_than_any_in_training_is_not_odd_for_that_alone():
+    random, labels = np.random.default_rng(0), np.zeros(500, int)
+
+    def covered(richness):  # one family levels off while the other gathers pace
+        return -np.expm1(-np.exp(richness - np.array([[7], [10]])))[..., None]
+
+    richness, noise = random.uniform(7, 8.5, 500), random.normal(0, 0.02, (3, 500, 1))
+    training = Signs(0.8 + noise[0], covered(richness) + noise[1:], richness, labels)
+    whole = Signs(np.array([[0.8], [0.6]]), covered(np.full(2, 9.5)), np.full(2, 9.5), labels[:2])
+    usual, weak = whole.unfamiliarity(training.limits(labels, np.arange(500), 0.08))
+    assert usual < 1 < weak
+
+
 def test_families_that_part_company_are_odd_though_their_total_is_usual():
     random, labels = np.random.default_rng(0), np.zeros(500, int)
     together = random.normal(0.5, 0.1, (500, 1)) + random.normal(0, 0.02, (2, 500, 1))
@@ -215,20 +247,32 @@ def test_a_training_works_coverage_is_what_it_would_get_as_a_new_one():
     assert others.of_new(work)[2] / 4 == pytest.approx(plain, abs=1e-5)
 
 
-def test_the_evidence_adds_up_to_the_difference_in_log_odds(corpus):
-    samples, labels, state = corpus
-    leads, totals = [], []
+def test_the_evidence_adds_up_to_the_move_from_the_prior_odds(corpus):
+    samples, labels, _ = corpus
+    taught = np.flatnonzero((np.arange(90) < 45) & ((labels > 0) | (np.arange(90) < 15)))
+    state = MODEL.fit(samples.take(taught), training_of(labels[taught]))
     for row in (0, 46, 47):
         sample = samples.take(np.array([row]))
         odds = MODEL.predict(state, sample, 3).probabilities[0]
         evidence = KernelRidge().explain(state["classifier"], MODEL.finish(state, sample), 0, 1)
         for name, weights in evidence.patterns.items():
             assert np.isin(weights.keys, sample.features[name][0].keys).all()
-        leads.append(np.log(odds[0] / odds[1]))
-        totals.append(sum(weights.values.sum() for weights in evidence.patterns.values()))
-        assert labels[evidence.similarity.argmax()] == labels[row]
+        total = sum(weights.values.sum() for weights in evidence.patterns.values())
+        assert total == pytest.approx(np.log(odds[0] / odds[1]) - np.log(5 / 15), abs=1e-3)
+        assert labels[taught][evidence.similarity.argmax()] == labels[row]
         assert (evidence.similarity[0] > 0.99) == (row == 0)
-    assert np.diff(totals) == pytest.approx(np.diff(leads), abs=1e-3)
+
+
+def test_a_family_that_is_alike_in_all_scores_gives_no_evidence():
+    labels, ridge = np.arange(40) % 2, KernelRidge()
+    keys = {"alike": 0 * labels, "telling": labels * (1 + np.arange(40) // 8)}
+    features = {name: [*map(Counts.of, each[:, None])] for name, each in keys.items()}
+    samples = Samples({"item": np.arange(40)}, features)
+    state = ridge.fit(samples, training_of(labels))
+    for row in (0, 1):
+        evidence = ridge.explain(state, samples.take(np.array([row])), row, 1 - row)
+        alike, telling = (weights.values.sum() for weights in evidence.patterns.values())
+        assert abs(alike) < 0.05 < 2 < telling
 
 
 def test_the_nearest_scores_are_those_that_the_evidence_names(corpus):

@@ -41,7 +41,8 @@ def _account(explanation: Explanation) -> list[Part]:
     if explanation.patterns:
         families = sorted(explanation.features.items(), key=lambda family: -family[1])
         totals = ", ".join(f"{name.replace('_', ' ')} {weight:+z.1f}" for name, weight in families)
-        text = f"Log odds for {explanation.target}, by family of patterns: {totals}."
+        text = f"The patterns add {sum(explanation.features.values()):+z.1f} to the prior log odds"
+        text += f" for {explanation.target}. By family: {totals}."
         parts.append(Text(f"{text} Only the weightiest patterns are listed."))
     for side, sign in ((explanation.target, 1), (explanation.rival, -1)):
         rows = [

@@ -34,6 +34,10 @@ _QUANTILE_ERROR = 3.0
 _SHRINKAGE = 0.05
 """Added to the diagonal of the families' correlations."""
 
+_RICH, _REACH = 0.9, 0.25
+"""Beyond this quantile of richness the allowance for it goes astray, and within this much further
+it errs by as much as scores vary. A whole work in one file would be odd for its length alone."""
+
 
 @dataclass(frozen=True, eq=False)
 class Signs:
@@ -88,7 +92,8 @@ class Signs:
         means = np.bincount(labels, self.richness) / np.bincount(labels)
         away, own = self.richness - means[labels], self.coverage[:, np.arange(len(labels)), labels]
         slope = own @ away / (away @ away + _LEAST_SPREAD**2)
-        return {"slope": slope, "poorest": float(self.richness.min())}
+        poorest, rich = np.quantile(self.richness, [0, _RICH]).tolist()
+        return {"slope": slope, "poorest": poorest, "rich": rich}
 
     def _of(self, classes: Ints, limits: State) -> Floats:
         expected = np.outer(limits["slope"], np.maximum(self.richness, limits["poorest"]))
@@ -103,7 +108,8 @@ class Signs:
     def _signs(self, limits: State) -> Floats:
         """Return the output's shortfall, then the families' distance or the total's shortfall."""
         shortfalls = self._shortfalls(self.nearest, limits)
-        if len(self.coverage) == 1:
-            return shortfalls
-        distance = np.linalg.norm(limits["whitening"] @ shortfalls[1:], axis=0)
-        return np.stack([shortfalls[0], distance])
+        coverage = shortfalls[1]
+        if len(self.coverage) > 1:
+            coverage = np.linalg.norm(limits["whitening"] @ shortfalls[1:], axis=0)
+        beyond = np.maximum(self.richness - limits.get("rich", np.inf), 0)
+        return np.stack([shortfalls[0], coverage / np.hypot(1, beyond / _REACH)])

@@ -8,7 +8,6 @@ from annotated_types import Ge, Gt, Le, Lt
 
 from mirplug import (
     Classifier,
-    Counts,
     Evidence,
     Nearest,
     Prediction,
@@ -22,6 +21,7 @@ from mirplug import (
 from mirplug_composer.patterns.coverage import Coverage, richness, stocks
 from mirplug_composer.patterns.design import Design
 from mirplug_composer.patterns.familiarity import SCORES_A_FAMILY, Signs
+from mirplug_composer.patterns.reasons import pattern_weights, usual_outputs
 from mirplug_composer.patterns.regression import Floats, Regression, shards
 from mirplug_composer.patterns.texture import Ints
 from mirplug_composer.patterns.weighting import TfIdf
@@ -71,7 +71,7 @@ class KernelRidge(Classifier):
         by_family = len(judged) >= SCORES_A_FAMILY * len([*design.spans()])
         coverage = _coverage(state, design, by_family)
         outputs, covered, rich, profiles = _revisited(state, design, training, coverage)
-        outputs -= optimism
+        outputs += (1 - self.discount) * _outnumbering(training) - optimism
         shares = np.bincount(labels) / len(labels)
         sharpness, offsets = calibrate((outputs * state["boosts"])[judged], labels[judged], shares)
         nearest = (sharpness * state["boosts"] * outputs + offsets).argmax(axis=1)
@@ -114,6 +114,7 @@ class KernelRidge(Classifier):
             "design": design.state,
             "weights": weights,
             "intercepts": intercepts,
+            "usual_outputs": usual_outputs(design, means, weights),
             "boosts": (seen_at_once / seen_at_once.mean()) ** -self.balance,
             "stocks": stock * is_pattern[:, None],
             "sizes": sizes,
@@ -138,11 +139,7 @@ class KernelRidge(Classifier):
         design = Design(sample, self.weighting, state["design"])
         row = design.rows(np.zeros(1, np.int64))
         sides = (state["classes"] == target) * 1 - (state["classes"] == rival)
-        leads = state["weights"] @ (sides * state["sharpness"] * state["boosts"]).astype("f4")
-        values, patterns = row.toarray()[0], {}
-        for name, keys, columns in design.spans():
-            shown = values[columns] != 0
-            patterns[name] = Counts(keys[shown], (values * leads)[columns][shown])
+        patterns = pattern_weights(state, design, row, sides)
         return Evidence(patterns=patterns, similarity=_similarities(state, row)[0])
 
     def nearest_in_training(self, state: State, samples: Samples) -> Nearest:
@@ -187,7 +184,20 @@ def _similarities(state: State, rows: Any) -> Floats:
     return np.asarray(np.hstack(products).clip(-1, 1), np.float64)
 
 
+def _classes_of_works(training: Training) -> Ints:
+    return np.asarray(np.unique(np.stack([training.labels, training.groups]), axis=1)[0])
+
+
 def _with_another_work(training: Training) -> Ints:
     """Return the rows whose class is still known when their work is held out."""
-    classes_of_works = np.unique(np.stack([training.labels, training.groups]), axis=1)[0]
-    return np.flatnonzero(np.bincount(classes_of_works)[training.labels] > 1)
+    return np.flatnonzero(np.bincount(_classes_of_works(training))[training.labels] > 1)
+
+
+def _outnumbering(training: Training) -> Floats:
+    """Return what held-out outputs lose because their class is then one work short.
+
+    A new score loses nothing. Among a dozen works, the loss can outweigh the composer's hand.
+    """
+    works = _classes_of_works(training)
+    own = np.eye(training.class_count)[training.labels]
+    return np.asarray((own - np.bincount(works) / len(works)) / max(len(works) - 1, 1))
