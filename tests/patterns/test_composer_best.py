@@ -45,6 +45,20 @@ def test_midi_and_a_renamed_file_with_false_records_give_the_same_answer(fitted,
     assert played == pytest.approx(plain, abs=0.005)
 
 
+def test_a_classifier_of_dense_tables_is_stacked_with_the_ridge(fitted, tmp_path):
+    members = ["kernel_ridge", {"name": "logistic", "features": ["commonest_patterns"]}]
+    recipe = {
+        "extends": "composer_best",
+        "transforms": ["commonest_patterns"],
+        "classifier": {"name": "stack", "classifiers": members},
+        "evaluation": {"folds": 0},
+    }
+    run = mirplug.run(recipe, data=fitted[0].parent / "data", out=tmp_path / "run", jobs=1)
+    assert run.metrics["training"]["final"]["weight_2"] > 0
+    outcome = mirplug.load(run.folder).predict(fitted[1], out=tmp_path / "out", jobs=1)
+    assert outcome["predicted"].tolist() == ["Leaper"] * 2 + ["Stepper"] * 2
+
+
 def test_predicting_imports_no_heavy_library(fitted):
     run, new = fitted
     script = (

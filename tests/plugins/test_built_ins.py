@@ -7,7 +7,7 @@ from mirplug.recipe.blocks import component_of
 from mirplug.recipe.nodes import Node
 from mirplug.testing import check, write_excerpts, write_scores
 
-AFTER = {"tf_idf": ["ngrams"], "kernel_ridge": ["ngrams"]}
+AFTER = {name: ["ngrams"] for name in ("tf_idf", "commonest_patterns", "kernel_ridge")}
 PARAMETERS = {
     "search": {"classifier": "logistic", "grid": {"c": [0.1, 1]}},
     "stack": {"classifiers": ["logistic", "svm"]},

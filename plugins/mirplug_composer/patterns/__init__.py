@@ -16,6 +16,12 @@ ENTRIES = [
         f"{__name__}.weighting:TfIdf",
     ),
     Entry(
+        "transform",
+        "commonest_patterns",
+        "Pattern counts as one dense table",
+        f"{__name__}.commonest:CommonestPatterns",
+    ),
+    Entry(
         "classifier",
         "kernel_ridge",
         "Calibrated ridge that flags unfamiliar scores",
