@@ -89,6 +89,11 @@ def test_written_spelling_counts_where_there_is_any():
     assert "Written: up augmented 2nd" in in_words(with_notes(score, notes), "spelling")
 
 
+def test_a_chromatic_step_is_no_octave():
+    score = compose(quarters(60, 61))
+    assert "Written: up augmented unison" in in_words(score, "spelling")
+
+
 def test_a_tie_is_the_same_as_one_long_note():
     tied = compose(quarters(60, 62, 62, 62, 64, 60))
     tied.notes["tie"][1:4] = TIED_TO_NEXT, TIED_TO_NEXT | TIED_FROM_PREVIOUS, TIED_FROM_PREVIOUS

@@ -27,7 +27,8 @@ _CHORDS: dict[tuple[int, ...], str] = {
 
 def _spelled(fifths: int) -> str:
     quality = ("diminished ", "minor ", "", "major ", "augmented ")
-    return quality[sum(fifths > edge for edge in (-6, -2, 1, 5))] + _DEGREES[4 * fifths % 7]
+    size = "unison" if fifths == 7 else _DEGREES[4 * fifths % 7]  # as from C to C sharp
+    return quality[sum(fifths > edge for edge in (-6, -2, 1, 5))] + size
 
 
 _SPELLED = tuple(_spelled(fifths) for fifths in range(-12, 13))
