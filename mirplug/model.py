@@ -96,7 +96,7 @@ class Model:
         *,
         out: PathLike | None = None,
         replace_out: bool = False,
-        candidates: Sequence[str] = (),
+        candidates: str | Sequence[str] = (),
         skip_unreadable: bool = False,
         jobs: int | None = None,
         cluster: str | None = None,
@@ -108,7 +108,7 @@ class Model:
         before the music is seen.
         """
         output = Output(out, "predictions", replace=replace_out) if out else None
-        weights = self._shortlist(candidates)
+        weights = self._shortlist([candidates] if isinstance(candidates, str) else candidates)
         given = [paths] if isinstance(paths, str | os.PathLike) else paths
         inputs = list(dict.fromkeys(map(os.path.expanduser, given)))  # as typed, unlike a Path
         if absent := [path for path in inputs if not Path(path).exists()]:
@@ -122,7 +122,7 @@ class Model:
         recipe = replace(self.recipe, skip_unreadable=skip_unreadable)
         with Workspace(jobs=jobs, cluster=cluster, quiet=quiet) as workspace:
             outcome = self.outcome_of(survey(recipe, items, workspace, labelled=False))
-            if candidates:
+            if weights.any():
                 odds = np.maximum(outcome.probabilities, 1e-300) * weights
                 outcome.prediction = replace(
                     outcome.prediction, probabilities=odds / odds.sum(axis=1, keepdims=True)
@@ -171,7 +171,12 @@ class Model:
         """Return the factors that give the candidates equal priors and rule out the rest."""
         positions = {name.casefold(): position for position, name in enumerate(self.classes)}
         weights, priors = np.zeros(len(self.classes)), self.recipe.classifier.priors(self.priors)
-        for name in candidates:
+        names = (  # a comma may be part of a name, as in "Bach, Johann Sebastian"
+            [text] if text.strip().casefold() in positions else text.split(",")
+            for text in candidates
+            if text
+        )
+        for name in chain(*names):
             if (position := positions.get(name.strip().casefold())) is None:
                 raise InputError(f'The model knows no "{name}". {did_you_mean(name, self.classes)}')
             weights[position] = 1 / max(priors[position], 1e-12)

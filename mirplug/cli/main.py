@@ -67,7 +67,9 @@ def parser() -> argparse.ArgumentParser:
     one = command("predict", "running:predict", "apply a run's model", _output, _work, _plugins)
     one.add_argument("run", metavar="RUN_DIR", type=Path)
     one.add_argument("inputs", metavar="INPUT", nargs="+", help="a score, an excerpt or a folder")
-    one.add_argument("--candidates", metavar="A,B", help="weigh only these, with equal priors")
+    one.add_argument(
+        "--candidates", metavar="A,B", action="append", help="weigh only these, with equal priors"
+    )
     one = command("features", "running:features", "export named features as CSV", *running)
     one.add_argument(
         "--patterns", metavar="N", type=int, default=200, help="n-grams of each family (200)"

@@ -32,7 +32,7 @@ def predict(options: Namespace) -> None:
         options.inputs,
         out=options.out,
         replace_out=options.replace,
-        candidates=options.candidates.split(",") if options.candidates else (),
+        candidates=options.candidates or (),
         skip_unreadable=options.skip_unreadable,
         jobs=options.jobs,
         cluster=options.cluster,

@@ -16,7 +16,7 @@ def admits(selection: Selection, facts: Facts, *, so_far: bool = False) -> bool:
     """With `so_far`, a key that is not among the facts may yet turn up as a record."""
     return any(
         all(
-            (so_far and key not in facts) or _normal(facts.get(key)) in map(_normal, values)
+            (so_far and key not in facts) or _readings(facts.get(key)) & {*map(_normal, values)}
             for key, values in clause.items()
         )
         for clause in _clauses(selection)
@@ -35,11 +35,12 @@ def refuse_typos(selection: Selection, setting: str, rows: Iterable[Facts]) -> N
                 raise InputError(
                     f'{setting}: no column or record is called "{key}". {did_you_mean(key, seen)}'
                 )
-            present = set(map(_normal, seen[key]))
+            present = set().union(*map(_readings, seen[key]))
             for value in values:
                 # A level or a year that happens to be absent is no typo.
                 if isinstance(value, str) and value.strip() and _normal(value) not in present:
-                    hint = did_you_mean(value, sorted(seen[key])[:100])
+                    parts = {part.strip() for fact in seen[key] for part in fact.split(";")} - {""}
+                    hint = did_you_mean(value, sorted(parts)[:100])
                     raise InputError(f'{setting}: no row has the {key} "{value}". {hint}')
 
 
@@ -48,6 +49,11 @@ def _clauses(selection: Selection) -> list[dict[str, list[Any]]]:
         {column_key(key): v if isinstance(v, list) else [v] for key, v in clause.items()}
         for clause in (selection if isinstance(selection, list) else [selection])
     ]
+
+
+def _readings(fact: str | None) -> set[str]:
+    """Return the fact, and each part of a list such as "Mass; Kyrie"."""
+    return {_normal(fact), *filter(None, map(_normal, (fact or "").split(";")))}
 
 
 def _normal(value: Any) -> str:

@@ -6,6 +6,7 @@ import pytest
 
 import mirplug
 from mirplug import Prediction
+from mirplug_composer.attribution.evidence import explain
 from mirplug_composer.attribution.task import Attribution
 from mirplug_composer.attribution.verdicts import pool, verdicts
 
@@ -51,6 +52,51 @@ def test_a_manifest_names_the_works_and_ranks_them_by_support(model, tmp_path, c
         ("true", [2], True),
         ("false", [0, 1], False),
     ]
+
+
+def test_two_copies_of_a_movement_have_one_say(model, tmp_path, compose):
+    first = compose.wander("Leaper", 510)
+    compose.save(tmp_path / "a.krn", first, OPR="Missa X")
+    compose.save(tmp_path / "b.krn", first + 7, value="2", OPR="Missa X")
+    compose(tmp_path / "c.krn", "Stepper", 511, OPR="Missa X")
+    outcome = told(model.predict(tmp_path), [[0.8, 0.2], [0.8, 0.2], [0.2, 0.8]], [0, 0, 1])
+    (work,) = verdicts(outcome)
+    assert work.probabilities == pytest.approx({"Leaper": 0.5, "Stepper": 0.5})
+    assert work.unfamiliar
+
+
+def test_a_folder_s_manifest_names_works_and_ascriptions_in_any_case(model, tmp_path, compose):
+    for seed, name in enumerate("abc"):
+        compose(tmp_path / f"{name}.krn", "Stepper", 610 + seed)
+    (tmp_path / "manifest.csv").write_text("path,composer,work\na.krn,LEAPER,X\nb.krn,LEAPER,X\n")
+    outcome = model.predict(tmp_path)
+    assert outcome["path"].tolist() == [str(tmp_path / f"{name}.krn") for name in "abc"]
+    listed, unlisted = verdicts(outcome)
+    assert (listed.work, listed.rows, listed.label) == ("X", [0, 1], "Leaper")
+    assert listed.support < 0.5
+    assert (unlisted.rows, unlisted.label) == ([2], "")
+
+
+def test_the_ascribed_composer_is_the_rival_however_it_is_spelt(model, tmp_path, compose):
+    compose(tmp_path / "a.krn", "Stepper", 620)
+    (tmp_path / "new.csv").write_text("path,composer\na.krn,dvorak\n")
+    outcome = told(model.predict(tmp_path / "new.csv"), [[0.2, 0.7, 0.1]], [0])
+    state = model.state["classifier"] | {"classes": np.array([2, 1])}
+    three = {"classes": (*model.classes, "Dvořák"), "state": model.state | {"classifier": state}}
+    assert explain(replace(outcome, model=replace(model, **three))).rival == "Dvořák"
+
+
+@pytest.mark.parametrize(
+    ("classes", "typed"),
+    [
+        (("Leaper", "Stepper"), "leaper, Stepper"),
+        (("Leaper", "Stepper"), ["Leaper", "Stepper"]),
+        (("Bach, J. S.", "Bach, C. P. E."), ["Bach, J. S.", "Bach, C. P. E."]),
+    ],
+)
+def test_a_shortlist_is_read_as_people_type_it(model, tmp_path, compose, classes, typed):
+    outcome = replace(model, classes=classes).predict(compose(tmp_path / "a.krn"), candidates=typed)
+    assert outcome.candidates == classes
 
 
 def test_an_unfamiliar_score_is_given_no_odds(model, tmp_path, compose):

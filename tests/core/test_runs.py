@@ -84,18 +84,23 @@ def test_train_on_some_rows_and_predict_others(desk):
         desk.run(data=data, overrides={"train_on": {"composer": ["Leper", "Stepper"]}})
 
 
-def test_rows_are_chosen_by_kern_record(desk):
+@pytest.mark.parametrize("genre", ["Mass", "Mass; Kyrie"])
+def test_rows_are_chosen_by_kern_record(desk, genre):
     for path in Path("scores").glob("*/*1.krn"):
-        path.write_text("!!!AGN: Mass\n" + path.read_text())
+        path.write_text(f"!!!AGN: {genre}\n" + path.read_text())
     outcome = desk.run(overrides={"predict_on": {"AGN": "mass"}})
     assert (len(outcome), len(outcome.queried)) == (10, 2)
 
 
 def test_a_shortlist_has_equal_priors(desk):
     shutil.copytree(write_scores(Path("more"), each=3, seed=1) / "Leaper", "scores/Third")
-    model = desk.run(overrides={"classifier.softness": 1}).model  # which says a third each
+    outcome = desk.run(overrides={"classifier.softness": 1})  # which says a third each
+    model = outcome.model
     said = model.predict("scores/Third/leaper1.krn", candidates=["stepper", "Third"])
     assert said.probabilities[0] == pytest.approx([0, 1 / 3, 2 / 3])
+    repeated = ["--candidates", "Stepper", "--candidates", "Third", "--plugin", desk.toy]
+    _, said, _ = desk.mirplug("predict", outcome.folder, "scores/Third/leaper1.krn", *repeated)
+    assert "to Third with probability 67%" in said
     with pytest.raises(InputError, match='Did you mean "Stepper"'):
         model.predict("scores", candidates=["Steper", "Third"])
 

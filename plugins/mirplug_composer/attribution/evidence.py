@@ -24,7 +24,7 @@ from mirplug import (
 )
 from mirplug_composer.attribution.passages import measure_at, splice
 from mirplug_composer.attribution.samples import sample_of
-from mirplug_composer.attribution.verdicts import ranked
+from mirplug_composer.attribution.verdicts import ascription, ranked
 
 PASSAGE_MEASURES = 4
 _PATTERNS_FOR, _PATTERNS_AGAINST, _SIMILAR = 8, 4, 5
@@ -97,7 +97,7 @@ def explain(
     model, analysis = outcome.model, outcome.analyses[outcome.index["item"][row]].fresh()
     odds = ranked(outcome, outcome.probabilities[row])
     target = target or next(iter(odds))
-    ascribed = [analysis.item.truth] if odds.get(analysis.item.truth) else []
+    ascribed = [name for name in [ascription(outcome, analysis.item)] if odds.get(name)]
     rival = rival or next(name for name in [*ascribed, *odds] if name != target)
     for name in (target, rival):
         if name not in odds:

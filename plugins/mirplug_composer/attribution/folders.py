@@ -1,8 +1,11 @@
 """Folders of scores: one subfolder for each label, or any folder of scores to attribute."""
 
+import os
+from dataclasses import replace
 from pathlib import Path
 
 from mirplug import InputError, Item, files_below, readable_suffixes
+from mirplug_composer.attribution.manifests import manifest_of, read_manifest
 from mirplug_composer.attribution.names import one_spelling
 
 # Scores that need exporting first. They are listed, so that they are refused rather than lost.
@@ -23,6 +26,22 @@ def scores_below(folder: Path) -> list[Path]:
         endings = ", ".join(sorted(readable))
         raise InputError(f"{folder}: this folder holds no scores. Their names end in {endings}.")
     return scores
+
+
+def list_folder(typed: str, label_column: str | None) -> list[Item]:
+    """List every score to attribute, with what the folder's manifest says of it, if anything."""
+    folder = Path(typed)
+    files, manifest = scores_below(folder), manifest_of(folder)
+    rows = read_manifest(manifest, label_column, labelled=False) if manifest else []
+    listed = {row.path: row for row in rows}
+    return [
+        replace(
+            listed.get(file.parent.resolve() / file.name, Item(name="", path=file)),
+            # Joined as text, since pathlib would drop a "./" that the user typed.
+            name=os.path.join(typed, file.relative_to(folder)),  # noqa: PTH118
+        )
+        for file in files
+    ]
 
 
 def read_folder(folder: Path) -> list[Item]:

@@ -1,6 +1,5 @@
 """The task of naming a score's composer."""
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -36,7 +35,7 @@ from mirplug_composer.attribution.audit import audit
 from mirplug_composer.attribution.evidence_report import evidence_section
 from mirplug_composer.attribution.exports import write_evidence, write_verdicts
 from mirplug_composer.attribution.findings import copies_of, explanations_of, verdicts_of
-from mirplug_composer.attribution.folders import read_folder, scores_below
+from mirplug_composer.attribution.folders import list_folder, read_folder
 from mirplug_composer.attribution.held_out import whole_works, worst_mistakes
 from mirplug_composer.attribution.manifests import SUFFIXES, manifest_of, read_manifest
 from mirplug_composer.attribution.recognition import copies_warning, works_warning
@@ -80,10 +79,7 @@ class Attribution(Task):
         if not given.exists():
             raise InputError(f"{path}: there is no such file or folder.")
         if given.is_dir():
-            return [  # joined as text, since pathlib would drop a "./" that the user typed
-                Item(name=os.path.join(path, file.relative_to(given)), path=file)  # noqa: PTH118
-                for file in scores_below(given)
-            ]
+            return list_folder(path, self.label_column)
         if manifest_of(given):
             return read_manifest(given, self.label_column, labelled=False)
         return [Item(name=path, path=given)]

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from mirplug import Outcome, Probabilities
-from mirplug_composer.attribution.works import works_of
+from mirplug import Item, Outcome, Probabilities, spread
+from mirplug_composer.attribution.names import name_key
+from mirplug_composer.attribution.works import votes, works_of
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -38,36 +39,48 @@ def verdicts(outcome: Outcome) -> list[Verdict]:
     Works that are ascribed to a class come first, ranked by support, the unfamiliar ones last.
     """
     analyses = [outcome.analyses[position] for position in outcome.index["item"]]
-    named, labels = works_of(analyses), [analysis.item.truth or "" for analysis in analyses]
+    named, labels = works_of(analyses), [ascription(outcome, each.item) for each in analyses]
     works: dict[tuple[object, ...], list[int]] = defaultdict(list)
     for row, work in enumerate(named):
         works[work.key, labels[row]].append(row)
-    flagged = unfamiliar_rows(outcome)
+    flagged, movements = (
+        unfamiliar_rows(outcome),
+        [[analyses[r] for r in w] for w in works.values()],
+    )
+    weights = spread(votes, movements, "Comparing movements")
     judged = [
         Verdict(
             work=named[rows[0]].title,
             rows=rows,
             label=labels[rows[0]],
-            probabilities=ranked(outcome, pool(outcome.probabilities[rows])),
-            unfamiliar=bool(flagged[rows].mean() >= 0.5),
+            probabilities=ranked(outcome, pool(outcome.probabilities[rows], says)),
+            unfamiliar=bool(np.average(flagged[rows], weights=says) >= 0.5),
         )
-        for rows in works.values()
+        for rows, says in zip(works.values(), weights, strict=True)
     ]
     ascribed = [work for work in judged if work.support is not None]
     ascribed.sort(key=lambda work: (work.unfamiliar, -work.probabilities[work.label]))
     return ascribed + [work for work in judged if work.support is None]
 
 
-def pool(movements: Probabilities) -> Probabilities:
+def ascription(outcome: Outcome, item: Item) -> str:
+    """Return whom a score is ascribed to, spelt as the model's class if it is one."""
+    name = item.truth or ""
+    if name in outcome.classes:
+        return name
+    return next((known for known in outcome.classes if name_key(known) == name_key(name)), name)
+
+
+def pool(movements: Probabilities, weights: NDArray[np.float64] | None = None) -> Probabilities:
     """Average the log odds of a work's movements.
 
     Multiplying the odds would treat movements as independent witnesses. They share a genre, a
     model, a source and an editor, so what misleads in one misleads in all.
     """
     with np.errstate(divide="ignore"):
-        mean = np.exp(np.log(movements).mean(axis=0))
+        mean = np.exp(np.average(np.log(movements), 0, weights))
     if not mean.any():  # every class is ruled out by one movement or another
-        mean = movements.mean(axis=0)
+        mean = np.average(movements, 0, weights)
     return np.asarray(mean / mean.sum())
 
 

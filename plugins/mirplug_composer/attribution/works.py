@@ -83,6 +83,15 @@ def join_works(
     return [items[first].group or items[first].name for first in _first_linked(links, len(items))]
 
 
+def votes(movements: Sequence[Analysis]) -> NDArray[np.float64]:
+    """Return each score's say in its work's verdict. Near-duplicates share one."""
+    if len(movements) < 3:  # two have equal says either way
+        return np.ones(len(movements))
+    twins = near_duplicates([sketches(score_of(analysis)) for analysis in movements])
+    firsts = _first_linked([(a, b) for a, b, _ in twins], len(movements))
+    return 1 / np.bincount(firsts)[firsts]
+
+
 def _first_linked(links: Sequence[tuple[int, int]], count: int) -> NDArray[np.int64]:
     """Return, for each of `count` things, the first that a chain of links joins it to."""
     from scipy.sparse import coo_array
