@@ -5,11 +5,12 @@
 `corpus` runs ten folds by work from an empty cache, then ten by score. `other` tests the model of
 that run on kern-other. `collections` holds out whole collections of kernscores. `periods` trains on
 a few composers and counts the flags on the others' scores. `unknown` leaves out one Renaissance
-composer at a time, with all of the others' works and with fewer.
+composer at a time, with all of the others' works and with fewer. `few` trains on a few works.
 """
 
 import argparse
 import csv
+import json
 import shutil
 import tempfile
 from collections import Counter
@@ -21,7 +22,7 @@ from measuring import mirplug
 SURE = 0.9
 UNTOUCHED_FOLDS = ("8", "9")
 """Of `fold_by_work`. Settings were chosen on the other eight."""
-PARTS = ("corpus", "other", "collections", "periods", "unknown")
+PARTS = ("corpus", "other", "collections", "periods", "unknown", "few")
 CIRCLES = (("Haydn", "Mozart", "Beethoven"), ("Josquin", "de la Rue"), ("Chopin", "Joplin"))
 
 
@@ -153,6 +154,32 @@ def unknown(data, scratch):
         print(f"{folds} folds of works: mean AUROC {np.mean([*areas.values()]):.3f} ({each})")
 
 
+def few(data, scratch, draws=8):
+    manifest, random, out = table(data), np.random.default_rng(0), scratch / "few"
+    composers, works = manifest["composer"], manifest["work"]
+    secure = np.isin(manifest["attribution_level"], ["", "1", "2"])
+    for rows in (
+        np.char.endswith(manifest["collection"], "quartets"),
+        np.isin(composers, ["Josquin", "de la Rue"]) & secure,
+    ):
+        names = np.unique(composers[rows])
+        for count in (3, 5, 10):
+            shares = []
+            for _ in range(draws):
+                own = (np.unique(works[rows & (composers == name)]) for name in names)
+                taught = np.isin(works, [random.choice(each, count, False) for each in own])
+                filters = (
+                    f"{key}={json.dumps({'path': manifest['path'][rows & chosen].tolist()})}"
+                    for key, chosen in (("train_on", taught), ("predict_on", ~taught))
+                )
+                run(data, out, "evaluation.folds=0", "task.explained=0", *filters)
+                asked = {column: values[rows & ~taught] for column, values in manifest.items()}
+                right = answers(out / "queried", asked)["right"]
+                shares += [right[asked["composer"] == name].mean() for name in names]
+                shutil.rmtree(out)
+            print(f"{', '.join(names)}, {count} works each: balanced {np.mean(shares):.0%}")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=PARTS)
@@ -167,12 +194,9 @@ def main():
             corpus(data, scratch, "fold_by_score")
         if "other" in options.parts:
             other(data, options.shared / "kern-other" / "manifest.csv", scratch)
-        if "collections" in options.parts:
-            collections(data, scratch)
-        if "periods" in options.parts:
-            periods(data, scratch)
-        if "unknown" in options.parts:
-            unknown(data, scratch)
+        for part in (collections, periods, unknown, few):
+            if part.__name__ in options.parts:
+                part(data, scratch)
 
 
 if __name__ == "__main__":
