@@ -23,7 +23,12 @@ SURE = 0.9
 UNTOUCHED_FOLDS = ("8", "9")
 """Of `fold_by_work`. Settings were chosen on the other eight."""
 PARTS = ("corpus", "other", "collections", "periods", "unknown", "few")
-CIRCLES = (("Haydn", "Mozart", "Beethoven"), ("Josquin", "de la Rue"), ("Chopin", "Joplin"))
+CIRCLES = (
+    ("Haydn", "Mozart", "Beethoven"),
+    ("Josquin", "de la Rue"),
+    ("Chopin", "Joplin"),
+    ("Bach", "Corelli"),
+)
 
 
 def table(path):
@@ -164,7 +169,7 @@ def few(data, scratch, draws=8):
     ):
         names = np.unique(composers[rows])
         for count in (3, 5, 10):
-            shares = []
+            shares, sure = [], []
             for _ in range(draws):
                 own = (np.unique(works[rows & (composers == name)]) for name in names)
                 taught = np.isin(works, [random.choice(each, count, False) for each in own])
@@ -174,10 +179,15 @@ def few(data, scratch, draws=8):
                 )
                 run(data, out, "evaluation.folds=0", "task.explained=0", *filters)
                 asked = {column: values[rows & ~taught] for column, values in manifest.items()}
-                right = answers(out / "queried", asked)["right"]
+                said = answers(out / "queried", asked)
+                right = said["right"]
+                sure += right[~said["flagged"] & (said["confidence"] >= SURE)].tolist()
                 shares += [right[asked["composer"] == name].mean() for name in names]
                 shutil.rmtree(out)
-            print(f"{', '.join(names)}, {count} works each: balanced {np.mean(shares):.0%}")
+            print(
+                f"{', '.join(names)}, {count} works each: balanced {np.mean(shares):.0%}, "
+                f"{sum(sure)} of {len(sure)} unflagged and sure answers right"
+            )
 
 
 def main():

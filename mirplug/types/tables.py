@@ -103,9 +103,9 @@ class Samples:
         tables = {name: table for name, table in chosen.items() if isinstance(table, Table)}
         if others := [name for name in chosen if name not in tables]:
             raise ComponentError(
-                f"This step takes features that are a Table, unlike {', '.join(others)}. Name the "
-                "tables for it under `features`, after any transform that makes them (see "
-                "`mirplug list`), or choose another classifier."
+                f"This step takes features that are a Table, unlike {', '.join(others)}. Choose "
+                "another classifier, wrap it in one that makes tables (see `mirplug list`), or "
+                "name the tables for this one under `features`."
             )
         columns = tuple(f"{name}.{c}" for name, table in tables.items() for c in table.columns)
         return Table(np.hstack([table.values for table in tables.values()]), columns)

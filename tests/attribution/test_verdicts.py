@@ -170,3 +170,15 @@ def test_another_edition_of_a_training_score_is_pointed_out(model, tmp_path, com
     assert Attribution().summary(outcome)[-1].parts[1].rows == [["copy.krn", "3.krn (Leaper)"]]
     with (tmp_path / "out/verdicts.csv").open(encoding="utf-8-sig") as file:
         assert [row["resembles"] for row in csv.DictReader(file)] == ["Leaper/3.krn", ""]
+
+
+def test_two_manifests_works_of_one_name_stay_apart(model, tmp_path, compose):
+    for folder in "ab":
+        for number in range(2):
+            compose(tmp_path / folder / f"{number}.krn", seed=ord(folder) + 900 * number)
+        (tmp_path / folder / "manifest.csv").write_text("path,work\n0.krn,1\n1.krn,1\n")
+    outcome = model.predict([tmp_path / "a", tmp_path / "b"])
+    assert [work.rows for work in verdicts(outcome)] == [[0, 1], [2, 3]]
+    (tmp_path / "a/0.krn").unlink()
+    with pytest.raises(mirplug.InputError, match=r"(?s)no file .0\.krn.*rename the manifest"):
+        model.predict(tmp_path / "a")

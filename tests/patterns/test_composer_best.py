@@ -46,10 +46,9 @@ def test_midi_and_a_renamed_file_with_false_records_give_the_same_answer(fitted,
 
 
 def test_a_classifier_of_dense_tables_is_stacked_with_the_ridge(fitted, tmp_path):
-    members = ["kernel_ridge", {"name": "logistic", "features": ["commonest_patterns"]}]
+    members = ["kernel_ridge", {"name": "commonest_patterns", "classifier": "logistic"}]
     recipe = {
         "extends": "composer_best",
-        "transforms": ["commonest_patterns"],
         "classifier": {"name": "stack", "classifiers": members},
         "evaluation": {"folds": 0},
     }

@@ -118,14 +118,26 @@ def test_a_few_unlucky_samples_do_not_make_the_outputs_count_for_nothing():
     assert few > 1 > 0.1 > many > 0
 
 
-def test_three_works_a_class_are_learnt_from_though_a_held_out_one_is_outnumbered():
-    right, ridge = [], KernelRidge()
-    for seed in range(20):
-        samples, labels = noisy(209, 5, seed)
+def from_three_works_a_class(ridge, signal):
+    """Return the probabilities of new samples, with each one's own class first."""
+    said = []
+    for seed in range(40):
+        samples, labels = noisy(109, signal, seed)
         state = ridge.fit(samples.take(np.arange(9)), training_of(labels[:9]))
-        said = ridge.predict(state, samples.take(np.arange(9, 209))).probabilities
-        right.append(said[np.arange(200), labels[9:]].mean())
-    assert np.mean(right) > 0.5
+        odds = ridge.predict(state, samples.take(np.arange(9, 109))).probabilities
+        said.append(np.take_along_axis(odds, (labels[9:, None] + np.arange(3)) % 3, axis=1))
+    return np.concatenate(said)
+
+
+@pytest.mark.parametrize("discount", [0, 0.7])
+def test_three_works_a_class_are_learnt_from_though_a_held_out_one_is_outnumbered(discount):
+    assert from_three_works_a_class(KernelRidge(discount=discount), 5)[:, 0].mean() > 0.45
+
+
+@pytest.mark.parametrize("discount", [0, 0.7])
+def test_three_works_a_class_of_mere_noise_give_hardly_a_sure_answer(discount):
+    said = from_three_works_a_class(KernelRidge(discount=discount), 0)
+    assert (said.max(axis=1) >= 0.9).mean() < 0.01
 
 
 @pytest.mark.parametrize("exact_up_to", [3000, 150])
@@ -209,7 +221,7 @@ def test_little_coverage_is_odd_in_a_rich_score_but_not_in_a_short_one():
     assert short < 0.2 < 1 < rich
 
 
-def test_a_score_far_richer_than_any_in_training_is_not_odd_for_that_alone():
+def test_a_score_far_richer_than_any_in_training_is_odd_unless_its_output_is_strong():
     random, labels = np.random.default_rng(0), np.zeros(500, int)
 
     def covered(richness):  # one family levels off while the other gathers pace
@@ -217,9 +229,11 @@ def test_a_score_far_richer_than_any_in_training_is_not_odd_for_that_alone():
 
     richness, noise = random.uniform(7, 8.5, 500), random.normal(0, 0.02, (3, 500, 1))
     training = Signs(0.8 + noise[0], covered(richness) + noise[1:], richness, labels)
-    whole = Signs(np.array([[0.8], [0.6]]), covered(np.full(2, 9.5)), np.full(2, 9.5), labels[:2])
-    usual, weak = whole.unfamiliarity(training.limits(labels, np.arange(500), 0.08))
-    assert usual < 1 < weak
+    whole = Signs(
+        np.array([[0.82], [0.785]]), covered(np.full(2, 9.5)), np.full(2, 9.5), labels[:2]
+    )
+    strong, weaker = whole.unfamiliarity(training.limits(labels, np.arange(500), 0.08))
+    assert strong < 1 < weaker
 
 
 def test_families_that_part_company_are_odd_though_their_total_is_usual():

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from mirplug import Counts, Samples, Table
+from mirplug import Classifier, Counts, Samples, Table
 from mirplug_composer.patterns.commonest import CommonestPatterns
 from mirplug_composer.patterns.weighting import TfIdf
 from tests.patterns.music import training_of
@@ -39,9 +39,16 @@ def test_a_family_that_no_score_shows_has_no_columns():
     assert TfIdf().apply(state, bags([], [5]))["bag"].values.shape == (2, 0)
 
 
-def test_the_dense_table_holds_the_patterns_that_most_training_scores_show():
-    transform = CommonestPatterns(count=2)
-    state = transform.fit(bags([9, 5, 1, 1, 1], [9, 5], [9, 7]), training_of([0, 1, 1]))
-    (table,) = transform.apply(state, bags([9], [1, 1, 7], [5, 9])).values()
-    assert table.columns == ("bag.5", "bag.9")
-    assert table.values == pytest.approx(np.array([[0, 1], [0, 0], [0.5**0.5] * 2]))
+def test_a_wrapped_classifier_sees_the_patterns_that_most_training_scores_show():
+    class Shows(Classifier):
+        def fit(self, samples, training):
+            return {}
+
+        def predict(self, state, samples):
+            return samples.table()
+
+    wrapper = CommonestPatterns(classifier=Shows(), count=2)
+    state = wrapper.fit(bags([9, 5, 1, 1, 1], [9, 5], [9, 7]), training_of([0, 1, 1]))
+    table = wrapper.predict(state, bags([9], [1, 1, 7], [5, 9]))
+    assert table.columns == ("bag.5", "bag.9", "dense.x")
+    assert table.values[:, :2] == pytest.approx(np.array([[0, 1], [0, 0], [0.5**0.5] * 2]))

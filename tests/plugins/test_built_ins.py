@@ -12,6 +12,7 @@ PARAMETERS = {
     "search": {"classifier": "logistic", "grid": {"c": [0.1, 1]}},
     "stack": {"classifiers": ["logistic", "svm"]},
     "consensus": {"classifiers": ["logistic"]},
+    "commonest_patterns": {"classifier": "logistic"},
     "ordinal": {"classifier": "logistic"},
     **{f"{model}_cnn": {"epochs": 2} for model in ("voice", "harmonic", "hybrid")},
 }

@@ -108,8 +108,9 @@ def _caveats(outcome: Outcome, works: Sequence[Verdict]) -> str:
     names = outcome.candidates or outcome.classes
     if all(work.unfamiliar for work in works):
         return (
-            "The score may be a fragment or a single part, or its genre or its composer may be new "
-            "to the model. So the flag alone does not refute an ascription."
+            "The score may be a fragment, a single part or several movements in one file, or its "
+            "genre or its composer may be new to the model. So the flag alone does not refute an "
+            "ascription."
         )
     who = f"one of {len(names)} candidates" if names[_NAMES_IN_CAVEAT:] else listed(names, "or")
     caveat = f"The odds assume that the composer is {who}, writing in a genre met in training."

@@ -32,7 +32,10 @@ def list_folder(typed: str, label_column: str | None) -> list[Item]:
     """List every score to attribute, with what the folder's manifest says of it, if anything."""
     folder = Path(typed)
     files, manifest = scores_below(folder), manifest_of(folder)
-    rows = read_manifest(manifest, label_column, labelled=False) if manifest else []
+    try:
+        rows = read_manifest(manifest, label_column, labelled=False) if manifest else []
+    except InputError as error:
+        raise InputError(f"{error}\nOr rename the manifest, to predict without it.") from None
     listed = {row.path: row for row in rows}
     return [
         replace(

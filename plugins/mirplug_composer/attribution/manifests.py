@@ -10,6 +10,8 @@ from mirplug import Cell, InputError, Item, column_key, entries, read_sheets
 from mirplug_composer.attribution.names import name_key, one_spelling
 
 SUFFIXES = (".csv", ".tsv", ".xlsx")
+LISTED_IN = "Listed in"
+"""A column that no user's can be called. Two manifests to predict may each have a work 1."""
 
 _HEADERS = {"path": ("file", "file name", "filename", "file path", "filepath"), "work": ()}
 _LABELS = ("composer", "label")
@@ -51,6 +53,7 @@ def read_manifest(path: Path, label_column: str | None, *, labelled: bool) -> li
     if labelled and not any(labels):
         raise InputError(f"{path}: no row has a {label_columns[0]}. Fill that column in.")
     works = one_spelling([_work(row) for row in rows])
+    source = {} if labelled else {LISTED_IN: str(path.resolve())}
     return [
         Item(
             name=row["path"].text,
@@ -58,7 +61,8 @@ def read_manifest(path: Path, label_column: str | None, *, labelled: bool) -> li
             group=work or None,
             truth=label,
             columns={column: cell.text for column, cell in row.items()}
-            | dict.fromkeys(label_columns, label),
+            | dict.fromkeys(label_columns, label)
+            | source,
         )
         for row, file, label, work in zip(rows, files, labels, works, strict=True)
     ]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from mirplug import Item, Outcome, Probabilities, spread
+from mirplug import Item, Outcome, Probabilities
 from mirplug_composer.attribution.names import name_key
 from mirplug_composer.attribution.works import votes, works_of
 
@@ -43,11 +43,10 @@ def verdicts(outcome: Outcome) -> list[Verdict]:
     works: dict[tuple[object, ...], list[int]] = defaultdict(list)
     for row, work in enumerate(named):
         works[work.key, labels[row]].append(row)
-    flagged, movements = (
+    flagged, weights = (
         unfamiliar_rows(outcome),
-        [[analyses[r] for r in w] for w in works.values()],
+        votes([[analyses[r] for r in rows] for rows in works.values()]),
     )
-    weights = spread(votes, movements, "Comparing movements")
     judged = [
         Verdict(
             work=named[rows[0]].title,

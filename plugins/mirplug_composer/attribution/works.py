@@ -8,8 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from mirplug import Analysis, Item, Workspace
+from mirplug import Analysis, Item, Workspace, spread
 from mirplug_composer.attribution.likeness import Sketch, Twins, near_duplicates, sketches
+from mirplug_composer.attribution.manifests import LISTED_IN
 from mirplug_composer.attribution.names import name_key
 from mirplug_composer.attribution.parents import Work, parent_work
 from mirplug_composer.attribution.samples import score_of
@@ -51,7 +52,7 @@ def _named_work(item: Item, records: Mapping[str, str]) -> Work:
         # Many composers wrote a Missa L'homme armé.
         composer = item.truth or records.get("COM") or records.get("COA", "")
         return Work(parent.title, (name_key(composer), *parent.key))
-    return Work(title := item.group or item.name, (title,))
+    return Work(title := item.group or item.name, (title, item.columns.get(LISTED_IN, "")))
 
 
 def _without_collections(items: Sequence[Item], works: Sequence[Work]) -> list[Work]:
@@ -83,10 +84,14 @@ def join_works(
     return [items[first].group or items[first].name for first in _first_linked(links, len(items))]
 
 
-def votes(movements: Sequence[Analysis]) -> NDArray[np.float64]:
+def votes(works: Sequence[Sequence[Analysis]]) -> list[NDArray[np.float64]]:
     """Return each score's say in its work's verdict. Near-duplicates share one."""
-    if len(movements) < 3:  # two have equal says either way
-        return np.ones(len(movements))
+    compared = [work for work in works if work[2:]]  # two have equal says either way
+    found = iter(spread(_votes, compared, "Comparing movements"))
+    return [next(found) if work[2:] else np.ones(len(work)) for work in works]
+
+
+def _votes(movements: Sequence[Analysis]) -> NDArray[np.float64]:
     twins = near_duplicates([sketches(score_of(analysis)) for analysis in movements])
     firsts = _first_linked([(a, b) for a, b, _ in twins], len(movements))
     return 1 / np.bincount(firsts)[firsts]

@@ -16,9 +16,9 @@ ENTRIES = [
         f"{__name__}.weighting:TfIdf",
     ),
     Entry(
-        "transform",
+        "classifier",
         "commonest_patterns",
-        "Pattern counts as one dense table",
+        "Lets a classifier of tables learn from patterns",
         f"{__name__}.commonest:CommonestPatterns",
     ),
     Entry(

@@ -1,43 +1,52 @@
-"""Patterns as one dense table, for classifiers that take nothing else."""
+"""Patterns as dense tables, for classifiers that take nothing else."""
 
 from dataclasses import dataclass
-from typing import Annotated, ClassVar
+from typing import Annotated
 
 import numpy as np
 from annotated_types import Ge, Le
 
-from mirplug import ComponentError, Counts, Samples, State, Table, Training, Transform
+from mirplug import Classifier, Counts, Prediction, Samples, State, Table, Training
+from mirplug_composer.patterns.regression import Floats
 from mirplug_composer.patterns.weighting import TfIdf
 
 _WEIGHTING = TfIdf(rarity=0, min_scores=1)
 
 
 @dataclass(frozen=True, kw_only=True)
-class CommonestPatterns(Transform):
-    """Adds one table with the log shares of each family's commonest patterns.
+class CommonestPatterns(Classifier):
+    """Gives another classifier each family of counts as a dense table of log shares."""
 
-    Name it under `features` of `svm`, `logistic`, `boosted_trees` or `perceptron`.
-    """
-
+    classifier: Classifier
+    """Such as `svm`, `logistic`, `boosted_trees` or `perceptron`."""
     count: Annotated[int, Ge(1), Le(1000)] = 200
     """Of each family, the patterns that most training scores show."""
 
-    provides: ClassVar[tuple[str, ...]] = ("commonest_patterns",)
+    @property
+    def requires(self) -> tuple[str, ...]:
+        return self.classifier.requires
 
     def fit(self, samples: Samples, training: Training) -> State:
-        state, vocabularies = _WEIGHTING.fit(samples, training), {}
-        for name, spread in state["vocabularies"].items():
-            kept = np.sort(np.argsort(-spread.values, kind="stable")[: self.count])
-            vocabularies[name] = Counts(spread.keys[kept], spread.values[kept])
-        if not vocabularies:
-            raise ComponentError(
-                "commonest_patterns needs pattern counts: add a featurizer such as ngrams to the "
-                "recipe, and put it before any tf_idf."
-            )
-        return {**state, "vocabularies": vocabularies}
+        weighting = _WEIGHTING.fit(samples, training)
+        kept = {name: self._commonest(each) for name, each in weighting["vocabularies"].items()}
+        weighting = {**weighting, "vocabularies": kept}
+        learnt = self.classifier.fit(_dense(weighting, samples), training)
+        return {"weighting": weighting, "classifier": learnt}
 
-    def apply(self, state: State, samples: Samples) -> dict[str, Table]:
-        tables = _WEIGHTING.apply(state, samples)
-        columns = tuple(f"{name}.{key}" for name, table in tables.items() for key in table.keys)
-        values = np.hstack([table.values.toarray() for table in tables.values()])
-        return {"commonest_patterns": Table(values, columns)}
+    def predict(self, state: State, samples: Samples) -> Prediction:
+        return self.classifier.predict(state["classifier"], _dense(state["weighting"], samples))
+
+    def priors(self, shares: Floats) -> Floats:
+        return self.classifier.priors(shares)
+
+    def _commonest(self, spread: Counts) -> Counts:
+        kept = np.sort(np.argsort(-spread.values, kind="stable")[: self.count])
+        return Counts(spread.keys[kept], spread.values[kept])
+
+
+def _dense(weighting: State, samples: Samples) -> Samples:
+    tables = {
+        name: Table(table.values.toarray(), tuple(map(str, table.keys)))
+        for name, table in _WEIGHTING.apply(weighting, samples).items()
+    }
+    return Samples(samples.index, {**samples.features, **tables})

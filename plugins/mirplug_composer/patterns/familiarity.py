@@ -33,10 +33,9 @@ _QUANTILE_ERROR = 3.0
 """Over the root of the number of scores, the least range from 0 to 1 that they can vouch for."""
 _SHRINKAGE = 0.05
 """Added to the diagonal of the families' correlations."""
-
 _RICH, _REACH = 0.9, 0.25
 """Beyond this quantile of richness the allowance for it goes astray, and within this much further
-it errs by as much as scores vary. A whole work in one file would be odd for its length alone."""
+it errs by as much as scores vary."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,5 +110,7 @@ class Signs:
         coverage = shortfalls[1]
         if len(self.coverage) > 1:
             coverage = np.linalg.norm(limits["whitening"] @ shortfalls[1:], axis=0)
+        # A whole work in one file is as rich as a later style, but its output is strong too.
         beyond = np.maximum(self.richness - limits.get("rich", np.inf), 0)
-        return np.stack([shortfalls[0], coverage / np.hypot(1, beyond / _REACH)])
+        excused = beyond * np.clip(0.5 - shortfalls[0], 0, 1)
+        return np.stack([shortfalls[0], coverage / np.hypot(1, excused / _REACH)])

@@ -15,9 +15,9 @@ from mirplug import (
     State,
     Training,
     Transform,
-    calibrate,
     softmax,
 )
+from mirplug_composer.patterns.calibration import calibrated, outnumbering, with_another_work
 from mirplug_composer.patterns.coverage import Coverage, richness, stocks
 from mirplug_composer.patterns.design import Design
 from mirplug_composer.patterns.familiarity import SCORES_A_FAMILY, Signs
@@ -67,13 +67,12 @@ class KernelRidge(Classifier):
         design = Design.fit(samples, self.weighting, training)
         parts = shards(training, self.exact_up_to)
         state, optimism = self._regress(design, training, parts)
-        judged = _with_another_work(training)
+        judged = with_another_work(training)
         by_family = len(judged) >= SCORES_A_FAMILY * len([*design.spans()])
         coverage = _coverage(state, design, by_family)
         outputs, covered, rich, profiles = _revisited(state, design, training, coverage)
-        outputs += (1 - self.discount) * _outnumbering(training) - optimism
-        shares = np.bincount(labels) / len(labels)
-        sharpness, offsets = calibrate((outputs * state["boosts"])[judged], labels[judged], shares)
+        outputs += (1 - self.discount) * outnumbering(training) - optimism
+        sharpness, offsets = calibrated(outputs * state["boosts"], training, judged)
         nearest = (sharpness * state["boosts"] * outputs + offsets).argmax(axis=1)
         signs = Signs(outputs, covered, rich, nearest)
         return state | {
@@ -182,22 +181,3 @@ def _similarities(state: State, rows: Any) -> Floats:
     parts = np.array_split(known, len(known) // _ROWS_AT_ONCE + 1)  # each is widened in turn
     products = [asked @ part.astype(np.float32).T for part in parts]
     return np.asarray(np.hstack(products).clip(-1, 1), np.float64)
-
-
-def _classes_of_works(training: Training) -> Ints:
-    return np.asarray(np.unique(np.stack([training.labels, training.groups]), axis=1)[0])
-
-
-def _with_another_work(training: Training) -> Ints:
-    """Return the rows whose class is still known when their work is held out."""
-    return np.flatnonzero(np.bincount(_classes_of_works(training))[training.labels] > 1)
-
-
-def _outnumbering(training: Training) -> Floats:
-    """Return what held-out outputs lose because their class is then one work short.
-
-    A new score loses nothing. Among a dozen works, the loss can outweigh the composer's hand.
-    """
-    works = _classes_of_works(training)
-    own = np.eye(training.class_count)[training.labels]
-    return np.asarray((own - np.bincount(works) / len(works)) / max(len(works) - 1, 1))

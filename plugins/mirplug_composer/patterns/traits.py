@@ -27,11 +27,11 @@ _CHORDS: dict[tuple[int, ...], str] = {
 
 def _spelled(fifths: int) -> str:
     quality = ("diminished ", "minor ", "", "major ", "augmented ")
-    size = "unison" if fifths == 7 else _DEGREES[4 * fifths % 7]  # as from C to C sharp
-    return quality[sum(fifths > edge for edge in (-6, -2, 1, 5))] + size
+    return quality[sum(fifths > edge for edge in (-6, -2, 1, 5))] + _DEGREES[4 * fifths % 7]
 
 
 _SPELLED = tuple(_spelled(fifths) for fifths in range(-12, 13))
+_MELODIC = tuple(size.replace("augmented octave", "augmented unison") for size in _SPELLED)
 
 
 def _chord(bits: int) -> str:
@@ -78,7 +78,7 @@ INTERVAL = Trait(_either_way((*_SEMITONES[1:], "octave", "more than an octave"),
 STEPS = Trait(_either_way(_STEPS, "same degree"), True)
 CONTOUR = Trait(_either_way(("by step", "by a 3rd", "by a wider leap"), "same degree"), True)
 SPELLED = Trait(
-    (*(f"{way} {size}" for way in ("down", "up") for size in _SPELLED), "same note"), True
+    (*(f"{way} {size}" for way in ("down", "up") for size in _MELODIC), "same note"), True
 )
 WRITTEN = Trait(SPELLED.words, True)
 TWO_NOTES_ON = _each("{} over two moves", _either_way(_STEPS, "back to the start"), True)
