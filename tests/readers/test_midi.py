@@ -101,6 +101,18 @@ def test_notes_released_early_get_their_written_values(read, gate):
     assert not score.notices
 
 
+@pytest.mark.parametrize("overlap", [(0.03, 0.03), (0, 0.08), (0.05, 0.1)])
+@pytest.mark.parametrize("jitter", [0, 0.015])
+def test_legato_notes_get_their_written_values(read, overlap, jitter):
+    random = np.random.default_rng(0)
+    late = random.uniform(*overlap, len(VALUES))
+    played = zip(
+        ONSETS + random.normal(0, jitter, len(VALUES)), VALUES + late, PITCHES, strict=True
+    )
+    score = read("a.mid", midi(metre(0, 4) + notes(played)))
+    assert np.isclose(score.notes["duration"], VALUES).mean() > 0.99  # jitter moves an onset
+
+
 @pytest.mark.parametrize("value", [10.5, 18, 40])
 def test_a_long_note_held_in_full_is_not_stretched_with_detached_ones(read, value):
     detached = notes(zip(ONSETS, VALUES * 0.95, PITCHES, strict=True))

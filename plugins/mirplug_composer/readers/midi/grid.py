@@ -19,6 +19,8 @@ _AS_PLAYED = 48
 """The division for times that fit no simpler one: about 10 ms."""
 _SHORTEST_GATE = 0.79
 """A note held for less of its value cannot be told from a shorter note and a rest."""
+_LONGEST_OVERLAP = 0.12
+"""Of legato notes. One more would be a written 32nd."""
 
 Floats = NDArray[np.float64]
 Ticks = NDArray[np.int64]
@@ -87,6 +89,8 @@ def _ends(
     following = ordered[ordered.searchsorted(keys, "right")] - keys + onsets
     following[following > onsets.max()] = 0
 
+    overlap, unevenness = _legato(played, following / TICKS)
+    played, tolerance = played - overlap, max(tolerance, unevenness)
     lengths = np.maximum(played - onsets / TICKS, 0)
     gate = _gate(onsets / TICKS, played, following / TICKS, tolerance)
     # A note that stops right on a half beat was held in full, however early others are released.
@@ -102,6 +106,15 @@ def _ends(
     for points in chain(candidates, [following]):
         ends = np.where((points >= earliest) & (points <= latest), points, ends)
     return ends
+
+
+def _legato(ends: Floats, following: Floats) -> tuple[float, float]:
+    """Return by how much most notes outlast the next one's start, and how far that varies."""
+    late = (ends - following)[following > 0]
+    late = late[np.abs(late) < _LONGEST_OVERLAP]
+    if len(late) < len(ends) / 4 or (usual := float(np.median(late))) < 2 * _JITTERS[0]:
+        return 0.0, 0.0
+    return usual, 3 * float(late.std()) + _JITTERS[0]
 
 
 def _gate(onsets: Floats, ends: Floats, following: Floats, tolerance: float) -> float:
