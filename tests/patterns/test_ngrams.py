@@ -94,6 +94,13 @@ def test_a_chromatic_step_is_no_octave():
     assert "Written: up augmented unison" in in_words(score, "spelling")
 
 
+@pytest.mark.parametrize("metre", [(4, 4), (0, 0)])
+def test_a_score_without_barlines_is_heard_as_if_it_had_them(metre):
+    score = compose(quarters(60, 62, 64, 65, 67, 64) * 4)
+    unbarred = replace(score, measures=np.array([(1, 0, *metre)], score.measures.dtype))
+    assert in_words(unbarred, "metre") == in_words(score, "metre")
+
+
 def test_a_tie_is_the_same_as_one_long_note():
     tied = compose(quarters(60, 62, 62, 62, 64, 60))
     tied.notes["tie"][1:4] = TIED_TO_NEXT, TIED_TO_NEXT | TIED_FROM_PREVIOUS, TIED_FROM_PREVIOUS

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from mirplug import Score
-from mirplug_composer.patterns.texture import Ints, Texture, ticks
+from mirplug_composer.patterns.texture import TICKS, Ints, Texture, ticks
 from mirplug_composer.patterns.tonality import inferred_spelling, local_centre, staff_steps
 
+_MOST_BARS = 100_000
 _DIVISIONS = 48
 _STRENGTHS = np.searchsorted([1, 3, 6, 12], _DIVISIONS // np.gcd(np.arange(_DIVISIONS), _DIVISIONS))
 
@@ -31,7 +32,7 @@ class Reading:
     @classmethod
     def of(cls, score: Score, notes: Texture) -> "Reading":
         fifths = inferred_spelling(notes)
-        barlines = ticks(np.append(score.measures["onset"], score.quarters))
+        barlines = _barlines(score, notes)
         return cls(
             notes=notes,
             fifths=fifths,
@@ -41,6 +42,15 @@ class Reading:
             strength=_strength(notes.moments, barlines),
             downbeat=int(barlines[1]),
         )
+
+
+def _barlines(score: Score, notes: Texture) -> Ints:
+    """Return the barlines and the end. A score with none is barred by its metre, or its pulse."""
+    written, first = ticks(np.append(score.measures["onset"], score.quarters)), score.measures[0]
+    bar = 4 * TICKS * int(first["beats"]) // max(int(first["beat_unit"]), 1) or 4 * notes.pulse
+    if len(score.measures) > 1 or not 2 * bar < written[-1] < _MOST_BARS * bar:
+        return written
+    return np.append(np.arange(0, written[-1], bar), written[-1])
 
 
 def _strength(moments: Ints, barlines: Ints) -> Ints:
