@@ -136,7 +136,7 @@ def _test(
         return task.metrics(truth, after)[metric] - task.metrics(truth, before)[metric]
 
     seen = gain(truth, a, b)
-    low, high = intervals(lambda r: {"": gain(truth[r], a[r], b[r])}, groups)[""]
+    low, high = intervals(lambda r: {"": gain(truth[r], a[r], b[r])}, groups, truth)[""]
     masks = (swap[:, None] for swap in swaps(groups))
     by_chance = np.array([gain(truth, np.where(m, b, a), np.where(m, a, b)) for m in masks])
     p = ((np.abs(by_chance) >= abs(seen) - 1e-12).sum() + 1) / (len(by_chance) + 1)

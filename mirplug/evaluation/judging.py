@@ -14,7 +14,7 @@ def judge(outcome: Outcome, held_out: HeldOut) -> dict[str, Any]:
     return {
         **task.metrics(truth, probabilities),
         "intervals": intervals(
-            lambda rows: task.metrics(truth[rows], probabilities[rows]), held_out.groups
+            lambda rows: task.metrics(truth[rows], probabilities[rows]), held_out.groups, truth
         ),
         "baseline": task.metrics(truth, task.baseline(truth, len(outcome.classes))),
         "by_class": {

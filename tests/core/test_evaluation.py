@@ -57,14 +57,29 @@ def test_intervals_respect_groups():
     right = np.repeat(np.arange(20) % 2, 50)
 
     def width(groups):
-        return np.ptp(intervals(lambda rows: {"a": right[rows].mean()}, groups)["a"])
+        return np.ptp(intervals(lambda rows: {"a": right[rows].mean()}, groups, 0 * right)["a"])
 
     assert width(np.arange(1000)) == pytest.approx(2 * 1.96 * 0.5 / 1000**0.5, rel=0.15)
     assert width(np.arange(1000) // 50) == pytest.approx(2 * 1.96 * 0.5 / 20**0.5, rel=0.15)
 
 
 def test_a_perfect_result_still_has_an_interval():
-    assert intervals(lambda rows: {"a": 1.0}, np.arange(10))["a"] == pytest.approx([0.69, 1], 0.01)
+    found = intervals(lambda rows: {"a": 1.0}, np.arange(10), np.zeros(10, int))
+    assert found["a"] == pytest.approx([0.69, 1], 0.01)
+
+
+def test_a_class_of_one_work_counts_in_every_resample():
+    truth, said = np.r_[np.arange(20) % 2, 2], np.r_[np.arange(20) % 2, 0]
+
+    def judge(rows):
+        return {"a": mirplug.balanced_accuracy(mirplug.confusion(truth[rows], said[rows], 3))}
+
+    assert intervals(judge, np.arange(21), truth)["a"] == pytest.approx([2 / 3, 2 / 3])
+
+
+def test_an_interval_holds_its_figure_even_if_resampling_moves_it():
+    found = intervals(lambda rows: {"a": len(set(rows)) / 200}, np.arange(100), np.zeros(100, int))
+    assert found["a"][0] < 0.35 < found["a"][1] == 0.5
 
 
 def test_classes_smaller_than_the_number_of_folds_are_spread_too():
