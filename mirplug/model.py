@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError
 
 from mirplug.analysis.item import Analysis
-from mirplug.errors import InputError, did_you_mean
+from mirplug.errors import InputError
 from mirplug.files import storage
 from mirplug.files.output import Output
 from mirplug.interfaces.learning import Evidence, Nearest, Prediction, State
@@ -25,6 +25,7 @@ from mirplug.recipe.loading import build
 from mirplug.recipe.nodes import Node
 from mirplug.recipe.recipe import Recipe
 from mirplug.report.writing import write_results
+from mirplug.shortlist import shortlist, shortlisted
 from mirplug.survey import Survey, survey
 from mirplug.types.tables import Samples
 from mirplug.work.workspace import Workspace, batched, spread
@@ -47,7 +48,7 @@ class Model:
     """For each training sample, a position in `item_names`."""
     training_classes: NDArray[np.int64]
     notice: str = ""
-    """What the training data's source says of it, such as that it is synthetic."""
+    """What every result must say of the training data, such as that it is synthetic."""
     plugin_code: Mapping[str, str] = field(default_factory=dict)
     """A digest of each component's code at training, for those that are not mirplug's own."""
 
@@ -108,7 +109,7 @@ class Model:
         before the music is seen.
         """
         output = Output(out, "predictions", replace=replace_out) if out else None
-        weights = self._shortlist([candidates] if isinstance(candidates, str) else candidates)
+        listed = shortlist(candidates, self.classes)
         given = [paths] if isinstance(paths, str | os.PathLike) else paths
         inputs = list(dict.fromkeys(map(os.path.expanduser, given)))  # as typed, unlike a Path
         if absent := [path for path in inputs if not Path(path).exists()]:
@@ -122,12 +123,8 @@ class Model:
         recipe = replace(self.recipe, skip_unreadable=skip_unreadable)
         with Workspace(jobs=jobs, cluster=cluster, quiet=quiet) as workspace:
             outcome = self.outcome_of(survey(recipe, items, workspace, labelled=False))
-            if weights.any():
-                odds = np.maximum(outcome.probabilities, 1e-300) * weights
-                outcome.prediction = replace(
-                    outcome.prediction, probabilities=odds / odds.sum(axis=1, keepdims=True)
-                )
-                outcome.candidates = tuple(np.array(self.classes)[weights > 0].tolist())
+            if listed.any():
+                outcome = shortlisted(outcome, listed)
             if output:
                 with output.writing() as folder:
                     write_results(outcome, folder)
@@ -166,23 +163,6 @@ class Model:
             for name, code in self.recipe.plugin_code().items()
             if self.plugin_code.get(name, code) != code
         ]
-
-    def _shortlist(self, candidates: Sequence[str]) -> NDArray[np.float64]:
-        """Return the factors that give the candidates equal priors and rule out the rest."""
-        positions = {name.casefold(): position for position, name in enumerate(self.classes)}
-        weights, priors = np.zeros(len(self.classes)), self.recipe.classifier.priors(self.priors)
-        names = (  # a comma may be part of a name, as in "Bach, Johann Sebastian"
-            [text] if text.strip().casefold() in positions else text.split(",")
-            for text in candidates
-            if text
-        )
-        for name in chain(*names):
-            if (position := positions.get(name.strip().casefold())) is None:
-                raise InputError(f'The model knows no "{name}". {did_you_mean(name, self.classes)}')
-            weights[position] = 1 / max(priors[position], 1e-12)
-        if np.count_nonzero(weights) == 1:
-            raise InputError("A shortlist of one would always win. Name two candidates or more.")
-        return weights
 
     def save(self, folder: Path) -> None:
         steps = replace(self.recipe, dataset=None, data=None, train_on=None, predict_on=None)

@@ -118,7 +118,7 @@ def _conclude(
         item_groups=[analysis.item.group or "" for analysis in found.analyses],
         training_items=experiment.items[labelled],
         training_classes=experiment.labels[labelled],
-        notice=dataset.notice if dataset else "",
+        notice=f"{dataset.notice if dataset else ''} {_lone_classes(experiment)}".strip(),
         plugin_code=experiment.recipe.plugin_code(),
     )
     held = [np.flatnonzero(experiment.folds == fold) for fold in experiment.fold_names]
@@ -157,6 +157,21 @@ def _conclude(
         },
     }
     return outcome
+
+
+def _lone_classes(experiment: Experiment) -> str:
+    labels, groups = experiment.labels, experiment.groups[experiment.items]
+    names = [
+        name
+        for label, name in enumerate(experiment.classes)
+        if len(np.unique(groups[labels == label])) == 1
+    ]
+    if not names:
+        return ""
+    return (
+        f"Only one of the {experiment.recipe.task.wording.groups} in training has the class "
+        f"{' or '.join(names)}. So its odds are unchecked, and it is missed when that is held out."
+    )
 
 
 def _unlabelled(experiment: Experiment) -> list[str]:

@@ -8,7 +8,7 @@ import pytest
 import mirplug
 from mirplug import Featurizer, InputError, Table, featurize
 from mirplug_composer.attribution.evidence import explain
-from mirplug_composer.attribution.passages import measure_words, splice
+from mirplug_composer.attribution.passages import measure_words, place_words, splice
 from mirplug_composer.attribution.samples import sample_of
 from mirplug_composer.attribution.task import Attribution
 
@@ -157,3 +157,21 @@ def test_removing_the_named_passages_moves_the_prediction_more_than_random_ones(
     assert len(gains) >= 12
     assert np.mean(np.array(gains) > 0) > 0.8
     assert np.mean(gains) > 0.5  # log odds
+
+
+def test_measures_are_named_with_their_section_where_the_numbers_start_again(
+    trained, patched, tmp_path
+):
+    text = patched.read_text()
+    for number in range(9, 25):
+        text = text.replace(f"={number}\t={number}\n", f"={number - 8}\t={number - 8}\n")
+    (tmp_path / "two.krn").write_text(text)
+    outcome = trained.model.predict(tmp_path / "two.krn", out=tmp_path / "out")
+    with (tmp_path / "out/evidence.csv").open(encoding="utf-8-sig") as file:
+        places = [(int(row["section"]), int(row["measure"])) for row in csv.DictReader(file)]
+    assert places == [(1, n) for n in range(1, 9)] + [(2, n) for n in range(1, 17)]
+    assert (
+        place_words(explain(outcome).score, range(6, 10))
+        == "section 1, mm. 7–8; section 2, mm. 1–2"
+    )
+    assert place_words(mirplug.read(patched), range(6, 10)) == "mm. 7–10"

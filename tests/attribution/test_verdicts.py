@@ -182,3 +182,12 @@ def test_two_manifests_works_of_one_name_stay_apart(model, tmp_path, compose):
     (tmp_path / "a/0.krn").unlink()
     with pytest.raises(mirplug.InputError, match=r"(?s)no file .0\.krn.*rename the manifest"):
         model.predict(tmp_path / "a")
+
+
+def test_an_ascription_off_the_shortlist_is_not_refuted(model, tmp_path, compose):
+    compose(tmp_path / "a.krn", "Stepper", 630)
+    (tmp_path / "new.csv").write_text("path,composer\na.krn,Third\n")
+    outcome = told(model.predict(tmp_path / "new.csv"), [[0.3, 0.7, 0]], [0])
+    outcome.model = replace(model, classes=(*model.classes, "Third"))
+    assert verdicts(outcome)[0].support == 0
+    assert verdicts(replace(outcome, candidates=model.classes))[0].support is None

@@ -105,6 +105,16 @@ def test_a_shortlist_has_equal_priors(desk):
         model.predict("scores", candidates=["Steper", "Third"])
 
 
+def test_a_favourite_off_the_shortlist_and_a_class_of_one_work_are_reported(desk):
+    Path("scores/Third").mkdir()
+    shutil.copy(write_scores(Path("more"), each=1, seed=1) / "Leaper/leaper1.krn", "scores/Third")
+    model = mirplug.load(desk.run().folder)
+    lone, overruled = model.predict("scores/Stepper", candidates="Leaper,Third", jobs=1).notices
+    assert lone.startswith("Only one of the works in training has the class Third.")
+    assert "6 of 6 scores, the model prefers a class off the shortlist (Stepper)" in overruled
+    assert model.predict("scores/Stepper", candidates="Stepper,Third", jobs=1).notices == [lone]
+
+
 def test_unreadable_files_are_listed_at_once_or_skipped(desk):
     for name in ("Leaper/bad1.krn", "Stepper/bad2.krn"):
         Path("scores", name).write_text("**kern\n4c\n4h\n*-\n")

@@ -38,6 +38,8 @@ class Pattern:
     """Log odds that it adds for the target; negative if it speaks for the rival."""
     measures: tuple[int, ...]
     """Printed numbers of the measures where it starts."""
+    positions: tuple[int, ...]
+    """The same measures as positions in `score.measures`, since printed numbers may repeat."""
 
 
 @dataclass(frozen=True)
@@ -141,9 +143,13 @@ class _Trace:
         return np.asarray(np.bincount(places, np.tile(shares / 2, 2), count), np.float64)
 
     def pattern(self, position: int, score: Score) -> Pattern:
-        numbers = np.unique(score.measures["number"][self.starts[self.patterns == position]])
-        words = self.featurizer.describe(self.feature, int(self.weights.keys[position]))
-        return Pattern(words, float(self.weights.values[position]), tuple(numbers.tolist()))
+        starts = np.unique(self.starts[self.patterns == position])
+        return Pattern(
+            words=self.featurizer.describe(self.feature, int(self.weights.keys[position])),
+            weight=float(self.weights.values[position]),
+            measures=tuple(score.measures["number"][starts].tolist()),
+            positions=tuple(starts.tolist()),
+        )
 
 
 def _traces(model: Model, features: Mapping[str, Any], evidence: Evidence) -> Iterator[_Trace]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from mirplug import Grid, Outcome, Part, Section, Text, spread
 from mirplug_composer.attribution.evidence import Explanation
-from mirplug_composer.attribution.passages import measure_words
+from mirplug_composer.attribution.passages import place_words
 from mirplug_composer.attribution.phrasing import answer_cells, counted, file_names
 from mirplug_composer.attribution.piano_roll import evidence_chart
 from mirplug_composer.attribution.verdicts import ranked, unfamiliar_rows
@@ -46,7 +46,11 @@ def _account(explanation: Explanation) -> list[Part]:
         parts.append(Text(f"{text} Only the weightiest patterns are listed."))
     for side, sign in ((explanation.target, 1), (explanation.rival, -1)):
         rows = [
-            [pattern.words, measure_words(pattern.measures), f"{sign * pattern.weight:.3f}"]
+            [
+                pattern.words,
+                place_words(explanation.score, pattern.positions),
+                f"{sign * pattern.weight:.3f}",
+            ]
             for pattern in explanation.patterns
             if sign * pattern.weight > 0
         ]
@@ -62,9 +66,8 @@ def _account(explanation: Explanation) -> list[Part]:
 
 
 def _passages(explanation: Explanation) -> str:
-    numbers = explanation.score.measures["number"]
     sides = f"for {explanation.target} rather than {explanation.rival}"
-    named = [measure_words(numbers[passage].tolist()) for passage in explanation.passages()]
+    named = [place_words(explanation.score, passage) for passage in explanation.passages()]
     if not named:
         return f"No passage on its own speaks {sides}."
     return f"What speaks most {sides}: {', then '.join(named)}."

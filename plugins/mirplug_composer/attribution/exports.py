@@ -5,6 +5,7 @@ from pathlib import Path
 
 from mirplug import Outcome, write_csv
 from mirplug_composer.attribution.evidence import Explanation, SimilarScore
+from mirplug_composer.attribution.passages import sections
 from mirplug_composer.attribution.verdicts import Verdict
 
 
@@ -32,14 +33,20 @@ def write_evidence(folder: Path, explanations: Iterable[Explanation]) -> None:
     for each in explanations:
         sides = {"path": each.name, "target": each.target, "rival": each.rival}
         basis = "share" if each.additive else "passage"
+        section = sections(each.score)
         measures += [
-            sides | {"measure": int(number), "log_odds": round(float(weight), 4), "basis": basis}
-            for number, weight in zip(each.score.measures["number"], each.weights, strict=True)
+            sides
+            | {"measure": int(number), "log_odds": round(float(weight), 4), "basis": basis}
+            | {"section": int(part)}
+            for number, weight, part in zip(
+                each.score.measures["number"], each.weights, section, strict=True
+            )
         ]
         patterns += [
             sides
             | {"pattern": p.words, "log_odds": round(p.weight, 4)}
             | {"measures": " ".join(map(str, p.measures))}
+            | {"sections": " ".join(str(section[at]) for at in p.positions)}
             for p in each.patterns
         ]
     _write_rows(folder / "evidence.csv", measures)

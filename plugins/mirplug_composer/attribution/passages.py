@@ -44,6 +44,27 @@ def splice(score: Score, kept: NDArray[np.bool_]) -> Score:
     )
 
 
+def sections(score: Score) -> NDArray[np.int64]:
+    """Number each measure's section from 1. One begins where the printed numbers start again."""
+    numbers = score.measures["number"].astype(np.int64)
+    return 1 + np.cumsum((np.diff(numbers, prepend=numbers[0]) < 0) & (numbers <= 1))
+
+
+def place_words(score: Score, positions: Iterable[int]) -> str:
+    """Write measures by their printed numbers, and by section if those start again."""
+    section, numbers, chosen = (
+        sections(score),
+        score.measures["number"],
+        np.fromiter(positions, np.int64),
+    )
+    if section[-1] == 1:
+        return measure_words(numbers[chosen].tolist())
+    return "; ".join(
+        f"section {each}, {measure_words(numbers[chosen[section[chosen] == each]].tolist(), 3)}"
+        for each in np.unique(section[chosen])
+    )
+
+
 def measure_words(numbers: Iterable[int], most: int = 5) -> str:
     """Write printed measure numbers as "mm. 3–5, 9", naming at most `most` runs of them."""
     distinct = sorted(set(numbers))

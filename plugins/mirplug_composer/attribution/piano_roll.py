@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from mirplug import PALETTE, TIED_TO_NEXT, Chart, Score, chart
 from mirplug_composer.attribution.evidence import Explanation
-from mirplug_composer.attribution.passages import measure_edges, splice
+from mirplug_composer.attribution.passages import measure_edges, sections, splice
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -35,6 +35,8 @@ def evidence_chart(explanation: Explanation) -> Chart:
     enlarged = passages if len(explanation.weights) > _LEGIBLE_MEASURES else []
     if passages:
         caption += f" The strongest passages are shaded{' and enlarged' if enlarged else ''}."
+    if sections(explanation.score)[-1] > 1:
+        caption += " At each dashed line a section begins, and the measure numbers start again."
     size = (9.0, 5.4 if enlarged else 3.7)
     return chart(partial(_draw, explanation, enlarged), caption, size=size)
 
@@ -52,6 +54,8 @@ def _draw(explanation: Explanation, enlarged: list[range], figure: Figure) -> No
     roll.set_xlabel("measure")
     for axes in (bars, roll):
         axes.set_xlim(0, count)
+        for start in (np.flatnonzero(np.diff(sections(score))) + 1).tolist():
+            axes.axvline(start, color="#888888", linewidth=0.8, linestyle="--")
         for passage in explanation.passages():
             axes.axvspan(passage.start, passage.stop, color=_TARGET, alpha=0.14, lw=0, zorder=0)
     third = (_WIDTH + _LEFT) / 3

@@ -20,17 +20,14 @@ class Verdict:
     """Whom the manifest or the folder ascribes it to, or ""."""
     probabilities: dict[str, float]
     """By class, the likeliest first."""
+    support: float | None
+    """The probability of `label`, if that is a class that was weighed."""
     unfamiliar: bool
     """Whether half or more of its scores are unlike anything in training."""
 
     @property
     def predicted(self) -> str:
         return next(iter(self.probabilities))
-
-    @property
-    def support(self) -> float | None:
-        """The probability of `label`, if that is one of the classes."""
-        return self.probabilities.get(self.label)
 
 
 def verdicts(outcome: Outcome) -> list[Verdict]:
@@ -47,16 +44,18 @@ def verdicts(outcome: Outcome) -> list[Verdict]:
         unfamiliar_rows(outcome),
         votes([[analyses[r] for r in rows] for rows in works.values()]),
     )
-    judged = [
-        Verdict(
+    judged = []
+    for rows, says in zip(works.values(), weights, strict=True):
+        odds, label = ranked(outcome, pool(outcome.probabilities[rows], says)), labels[rows[0]]
+        verdict = Verdict(
             work=named[rows[0]].title,
             rows=rows,
-            label=labels[rows[0]],
-            probabilities=ranked(outcome, pool(outcome.probabilities[rows], says)),
+            label=label,
+            probabilities=odds,
+            support=odds[label] if label in (outcome.candidates or outcome.classes) else None,
             unfamiliar=bool(np.average(flagged[rows], weights=says) >= 0.5),
         )
-        for rows, says in zip(works.values(), weights, strict=True)
-    ]
+        judged.append(verdict)
     ascribed = [work for work in judged if work.support is not None]
     ascribed.sort(key=lambda work: (work.unfamiliar, -work.probabilities[work.label]))
     return ascribed + [work for work in judged if work.support is None]
