@@ -96,6 +96,15 @@ def test_copies_are_found_transposed_or_with_their_voices_merged(tmp_path, compo
     assert near_duplicates([sketches(score) for score in scores]) == [(0, 3, 1.0), (1, 4, 1.0)]
 
 
+def test_a_movement_is_found_in_a_file_of_the_whole_work(tmp_path, compose):
+    parts = [compose.wander("Leaper", seed) for seed in range(7)]
+    whole, movement, stranger = (
+        sketches(mirplug.read(compose.save(tmp_path / "a.krn", lines)))
+        for lines in (np.hstack(parts[:6]), parts[2], parts[6])
+    )
+    assert near_duplicates([whole, stranger, movement]) == [(0, 2, 1.0)]
+
+
 def test_fragments_are_compared_whole_and_silence_matches_nothing(tmp_path, compose):
     fragments = [np.array([[0, 1, top], [7, 8, 9]]) for top in (2, 2, 4)]
     scores = [mirplug.read(compose.save(tmp_path / "a.krn", lines)) for lines in fragments]

@@ -12,8 +12,11 @@ PHRASE = 8
 """Melodic intervals in a phrase: enough that unrelated pieces share few."""
 NEAR_DUPLICATE = 0.3
 """The share of phrases from which two scores count as one piece."""
+CONTAINED = 0.8
+"""The share of its phrases from which a score counts as a part of another."""
 
 _SKETCH = 256  # phrases kept of each score
+_FEWEST_COMPARED = 16  # of a part's phrases; fewer could be stock figures
 _NEIGHBOURS = 4
 _UNDERCOUNT = 4  # how far the links between neighbours may fall short of the phrases shared
 
@@ -24,7 +27,7 @@ class Twins(NamedTuple):
     first: int
     second: int
     shared: float
-    """Share of the phrases of either score that both have."""
+    """Share of the phrases of either score that both have, or of a part's that its source has."""
 
 
 def sketches(score: Score) -> tuple[Sketch, Sketch]:
@@ -66,9 +69,13 @@ def near_duplicates(scores: Sequence[tuple[Sketch, Sketch]]) -> list[Twins]:
 
 
 def _shared(a: Sketch, b: Sketch) -> float:
-    """Estimate the Jaccard index of two scores' phrases from the lowest hashes of their union."""
-    _, owners = np.unique(np.concatenate([a, b]), return_counts=True)
-    return float(np.mean(owners[:_SKETCH] == 2)) if len(owners) else 0.0
+    """Estimate how much two scores have in common from the lowest hashes of their union."""
+    union = np.union1d(a, b)[:_SKETCH]
+    in_a, in_b = np.isin(union, a), np.isin(union, b)
+    both, fewer = int((in_a & in_b).sum()), int(min(in_a.sum(), in_b.sum()))
+    of_either = both / max(len(union), 1)
+    is_part = of_either < NEAR_DUPLICATE and both >= CONTAINED * fewer and fewer >= _FEWEST_COMPARED
+    return both / fewer if is_part else of_either
 
 
 def _candidates(sketches: Sequence[Sketch]) -> list[tuple[int, int]]:
@@ -88,4 +95,5 @@ def _candidates(sketches: Sequence[Sketch]) -> list[tuple[int, int]]:
     pairs, counts = np.unique(np.concatenate(links), return_counts=True)
     first, second = np.divmod(pairs, len(sketches))
     likely = counts * _UNDERCOUNT >= NEAR_DUPLICATE * np.maximum(sizes[first], sizes[second])
+    likely |= counts >= CONTAINED * _FEWEST_COMPARED
     return list(zip(first[likely].tolist(), second[likely].tolist(), strict=True))
