@@ -38,7 +38,7 @@ class Grid:
 
 @dataclass(frozen=True)
 class Chart:
-    """A figure, as `mirplug.chart` draws it."""
+    """A figure, as `mirplug.chart` or a `Drawing` makes it."""
 
     svg: bytes
     caption: str

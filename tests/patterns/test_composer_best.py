@@ -58,13 +58,14 @@ def test_a_classifier_of_dense_tables_is_stacked_with_the_ridge(fitted, tmp_path
     assert outcome["predicted"].tolist() == ["Leaper"] * 2 + ["Stepper"] * 2
 
 
-def test_predicting_imports_no_heavy_library(fitted):
+def test_predicting_imports_no_heavy_library(fitted, tmp_path):
     run, new = fitted
     script = (
-        "import sys, mirplug; mirplug.load(sys.argv[1]).predict(sys.argv[2], jobs=1, quiet=True); "
-        "print({'torch', 'sklearn', 'music21', 'scipy.optimize'} & set(sys.modules))"
+        "import sys, mirplug; mirplug.load(sys.argv[1])"
+        ".predict(sys.argv[2], out=sys.argv[3], jobs=1, quiet=True); "
+        "print({'torch', 'sklearn', 'music21', 'scipy.optimize', 'matplotlib'} & set(sys.modules))"
     )
-    command = [sys.executable, "-c", script, run, new / "Leaper" / "leaper1.krn"]
+    command = [sys.executable, "-c", script, run, new / "Leaper" / "leaper1.krn", tmp_path / "out"]
     assert subprocess.run(command, capture_output=True, text=True, check=True).stdout == "set()\n"
 
 

@@ -2,12 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from xml.etree.ElementTree import Element, SubElement, tostring
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mirplug import PALETTE, Chart
+from mirplug import PALETTE, Chart, Drawing
 from mirplug_blend.task.groups import Voices, cliques
 from mirplug_blend.task.results import Result
 
@@ -72,34 +71,19 @@ def _chart(
     painting: Painting,
     excerpt: str,
 ) -> Chart:
-    """Write the SVG itself: through matplotlib, these boxes would take most of a report's time."""
     left = 3 * _MARGIN + _LETTER * max(map(len, names))
     column = float(np.clip(260 / len(numbers), 12, 29))
     width, height = left + column * len(numbers) + _MARGIN, _TOP + _ROW * len(names) + _MARGIN
-    svg = Element(
-        "svg",
-        xmlns="http://www.w3.org/2000/svg",
-        width=f"{width:g}pt",
-        height=f"{height:g}pt",
-        viewBox=f"{-left:g} {-_TOP} {width:g} {height:g}",
-        style="font: 9px 'DejaVu Sans', Helvetica, Arial, sans-serif",
-    )
-    page = {"x": f"{-left:g}", "y": f"{-_TOP}", "width": "100%", "height": "100%"}
-    SubElement(svg, "rect", page, fill="white")
+    drawing = Drawing(width, height, left=-left, top=-_TOP)
     for colour, boxes in _boxes(playing, painting).items():
-        outline = "".join("M{0:g} {1:g}H{2:g}V{3:g}H{0:g}z".format(*box) for box in boxes)
-        SubElement(svg, "path", d=outline, fill=colour, transform=f"scale({column:g} {_ROW})")
-
-    def write(words: str, x: float, y: float, style: str) -> None:
-        legal = "".join(letter if letter.isprintable() else " " for letter in words)
-        SubElement(svg, "text", x=f"{x:g}", y=f"{y:g}", style=style).text = legal
-
-    write(title, 0, -1.4 * _ROW, "font-size: 10px; font-weight: bold")
+        drawing.boxes(boxes, colour, transform=f"scale({column:g} {_ROW})")
+    drawing.write(title, 0, -1.4 * _ROW, style="font-size: 10px; font-weight: bold")
     for row, name in enumerate(names):
-        write(name, -_MARGIN, (row + 0.75) * _ROW, "text-anchor: end")
+        drawing.write(name, -_MARGIN, (row + 0.75) * _ROW, style="text-anchor: end")
     for at in range(0, len(numbers), 2 if numbers[-1] < 100 else 4):
-        write(str(numbers[at]), (at + 0.05) * column, -0.3 * _ROW, "font-size: 8px; fill: #555")
-    return Chart(tostring(svg), f"{title} groups of {excerpt}.", width / 72)
+        x = (at + 0.05) * column
+        drawing.write(str(numbers[at]), x, -0.3 * _ROW, style="font-size: 8px; fill: #555")
+    return drawing.chart(f"{title} groups of {excerpt}.")
 
 
 def _boxes(playing: NDArray[np.bool_], painting: Painting) -> Mapping[str, list[list[float]]]:

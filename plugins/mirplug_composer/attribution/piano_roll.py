@@ -1,29 +1,67 @@
 """The evidence of each measure, drawn over the notes."""
 
-from __future__ import annotations
-
-from functools import partial
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from mirplug import PALETTE, TIED_TO_NEXT, Chart, Score, chart
+from mirplug import PALETTE, TIED_TO_NEXT, Chart, Drawing, Score
 from mirplug_composer.attribution.evidence import Explanation
 from mirplug_composer.attribution.passages import measure_edges, sections, splice
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
 _TARGET, _RIVAL = PALETTE[:2]
-_COLUMNS = 1500
-_INK = (40, 40, 40, 255)
-_LEFT, _WIDTH = 0.08, 0.91
+_INK, _AXIS = "#282828", "#888888"
+_THIN, _CENTRED = "stroke-width: 0.7", "text-anchor: middle"
+_DASHED = f"{_THIN}; stroke-dasharray: 3 2"
+_LEFT, _RIGHT, _TICK = 52, 640, 3.5  # points
+_COLUMNS_A_POINT = 2.5
+"""Notes are merged on a grid this fine, which bounds the size of a symphony's figure."""
 _LEGIBLE_MEASURES = 32
 
 
+@dataclass(frozen=True)
+class _Panel:
+    """A part of the drawing, in points, with the measures and the values that it spans."""
+
+    top: float
+    bottom: float
+    measures: int
+    left: float = _LEFT
+    right: float = _RIGHT
+    low: float = 0
+    high: float = 1
+
+    def x(self, positions: ArrayLike) -> NDArray[np.float64]:
+        shares = np.divide(positions, self.measures)
+        return np.asarray(self.left + (self.right - self.left) * shares)
+
+    def y(self, values: ArrayLike) -> NDArray[np.float64]:
+        shares = np.subtract(values, self.low) / (self.high - self.low)
+        return np.asarray(self.bottom + (self.top - self.bottom) * shares)
+
+
 def evidence_chart(explanation: Explanation) -> Chart:
+    score, count = explanation.score, len(explanation.weights)
+    passages = sorted(explanation.passages(), key=lambda passage: passage.start)
+    enlarged = passages if count > _LEGIBLE_MEASURES else []
+    drawing = Drawing(_RIGHT + 8, 388 if enlarged else 266)
+    bars, roll = _Panel(4, 98, count), _Panel(104, 230, count)
+    spans = roll.x([[passage.start, passage.stop] for passage in passages])
+    drawing.boxes([(a, bars.top, b, roll.bottom) for a, b in spans], _TARGET, opacity="0.14")
+    starts = roll.x(np.flatnonzero(np.diff(sections(score))) + 1)
+    drawing.lines([(x, bars.top, x, roll.bottom) for x in starts], _AXIS, style=_DASHED)
+    _draw_weights(drawing, bars, explanation)
+    _draw_notes(drawing, roll, score)
+    drawing.write("measure", (_LEFT + _RIGHT) / 2, roll.bottom + 28, style=_CENTRED)
+    for column, passage in enumerate(enlarged):
+        left, right = _LEFT + column * _RIGHT / 3, (column + 1) * _RIGHT / 3
+        panel = _Panel(270, 367, len(passage), left, right)
+        drawing.boxes([(left, panel.top, right, panel.bottom)], _TARGET, opacity="0.08")
+        _draw_notes(drawing, panel, splice(score, np.isin(np.arange(count), passage)))
+    return drawing.chart(_caption(explanation, enlarged=bool(enlarged)))
+
+
+def _caption(explanation: Explanation, *, enlarged: bool) -> str:
     sides = f"above the line for {explanation.target}, below it for {explanation.rival}"
     caption = (
         f"Each measure's share of the evidence: {sides}."
@@ -31,89 +69,75 @@ def evidence_chart(explanation: Explanation) -> Chart:
         else f"What the model makes of each passage on its own: {sides}. It cannot say what a "
         "measure adds to the whole, and its odds are not calibrated for passages so short."
     )
-    passages = sorted(explanation.passages(), key=lambda passage: passage.start)
-    enlarged = passages if len(explanation.weights) > _LEGIBLE_MEASURES else []
-    if passages:
+    if explanation.passages():
         caption += f" The strongest passages are shaded{' and enlarged' if enlarged else ''}."
     if sections(explanation.score)[-1] > 1:
         caption += " At each dashed line a section begins, and the measure numbers start again."
-    size = (9.0, 5.4 if enlarged else 3.7)
-    return chart(partial(_draw, explanation, enlarged), caption, size=size)
+    return caption
 
 
-def _draw(explanation: Explanation, enlarged: list[range], figure: Figure) -> None:
-    def place(top: float, height: float, left: float = _LEFT, width: float = _WIDTH) -> Axes:
-        inches = figure.get_figheight()
-        return figure.add_axes((left, 1 - (top + height) / inches, width, height / inches))
-
-    figure.set_layout_engine("none")  # measuring the labels would double the time to draw
-    score, count = explanation.score, len(explanation.weights)
-    bars, roll = place(0.05, 1.3), place(1.45, 1.75)
-    _draw_weights(bars, explanation)
-    _draw_notes(roll, score, _COLUMNS)
-    roll.set_xlabel("measure")
-    for axes in (bars, roll):
-        axes.set_xlim(0, count)
-        for start in (np.flatnonzero(np.diff(sections(score))) + 1).tolist():
-            axes.axvline(start, color="#888888", linewidth=0.8, linestyle="--")
-        for passage in explanation.passages():
-            axes.axvspan(passage.start, passage.stop, color=_TARGET, alpha=0.14, lw=0, zorder=0)
-    third = (_WIDTH + _LEFT) / 3
-    for column, passage in enumerate(enlarged):
-        axes = place(3.75, 1.35, _LEFT + column * third, third - _LEFT)
-        axes.set_facecolor((_TARGET, 0.08))
-        _draw_notes(axes, splice(score, np.isin(np.arange(count), passage)), _COLUMNS // 6)
-
-
-def _draw_weights(axes: Axes, explanation: Explanation) -> None:
+def _draw_weights(drawing: Drawing, panel: _Panel, explanation: Explanation) -> None:
     weights = explanation.weights
-    edges = np.arange(len(weights) + 1)
-    axes.stairs(np.maximum(weights, 0), edges, fill=True, color=_TARGET)
-    axes.stairs(np.minimum(weights, 0), edges, fill=True, color=_RIVAL)
-    axes.axhline(0, color="#888888", linewidth=0.6)
-    # Room above and below the bars for the two names.
     low, high = min(weights.min(), 0), max(weights.max(), 0)
-    margin = 0.25 * (high - low) or 1
-    axes.set(ylim=(low - margin, high + margin), xticks=[], ylabel="log odds")
-    axes.locator_params(axis="y", nbins=4)
-    axes.spines["bottom"].set_visible(False)
-    axes.text(0.008, 0.99, f"▲ {explanation.target}", va="top", transform=axes.transAxes)
-    axes.text(0.008, 0.01, f"▼ {explanation.rival}", va="bottom", transform=axes.transAxes)
+    margin = 0.25 * (high - low) or 1  # room for the two names
+    panel = replace(panel, low=low - margin, high=high + margin)
+    edges, zero = panel.x(np.arange(len(weights) + 1)), float(panel.y(0))
+    bars = np.column_stack([edges[:-1], panel.y(weights), edges[1:], np.full(len(weights), zero)])
+    drawing.boxes(bars[weights > 0].tolist(), _TARGET)
+    drawing.boxes(bars[weights < 0].tolist(), _RIVAL)
+    drawing.lines([(panel.left, zero, panel.right, zero)], _AXIS, style=_THIN)
+    step = _round_step((panel.high - panel.low) / 5)
+    ticks = step * np.arange(np.ceil(panel.low / step), panel.high // step + 1)
+    _draw_scale(drawing, panel, {tick: f"{tick:zg}".replace("-", "−") for tick in ticks.tolist()})
+    upright = f"translate(11 {(panel.top + panel.bottom) / 2:g}) rotate(-90)"
+    drawing.write("log odds", 0, 0, style=_CENTRED, transform=upright)
+    drawing.write(f"▲ {explanation.target}", panel.left + 5, panel.top + 9)
+    drawing.write(f"▼ {explanation.rival}", panel.left + 5, panel.bottom - 3)
 
 
-def _draw_notes(axes: Axes, score: Score, columns: int) -> None:
-    from matplotlib.ticker import MaxNLocator
-
+def _draw_notes(drawing: Drawing, panel: _Panel, score: Score) -> None:
     numbers, pitches = score.measures["number"], score.notes["pitch"]
     lowest, highest = int(pitches.min(initial=60)) - 1, int(pitches.max(initial=60)) + 1
-    # An image costs the same to draw and to store for a chorale and for a symphony.
-    axes.imshow(
-        _roll(score, range(lowest, highest + 1), columns),
-        extent=(0, len(numbers), lowest - 0.5, highest + 0.5),
-        origin="lower",
-        aspect="auto",
-        interpolation="none",
-        zorder=1,
-    )
-    octaves = np.arange(-(-lowest // 12), highest // 12 + 1)
-    axes.set_yticks(octaves * 12, [f"C{octave - 1}" for octave in octaves])
-    round_numbers = MaxNLocator(12, integer=True, steps=[1, 2, 5, 10]).tick_values(0, len(numbers))
-    step = int(round_numbers[1] - round_numbers[0])
-    ticks = np.arange(np.argmax(numbers % step == 0), len(numbers), step)
-    axes.set_xticks(ticks, [str(number) for number in numbers[ticks]])
+    panel = replace(panel, low=lowest - 0.5, high=highest + 0.5)
+    width, (first, second) = panel.right - panel.left, panel.y([lowest, lowest + 1])
+    columns = round(width * _COLUMNS_A_POINT)
+    grid = f"translate({panel.left:g} {first:g}) scale({width / columns:g} {second - first:g})"
+    drawing.lines(_strokes(score, lowest, columns).tolist(), _INK, transform=grid)
+    octaves = range(-(-lowest // 12), highest // 12 + 1)
+    _draw_scale(drawing, panel, {12 * octave: f"C{octave - 1}" for octave in octaves})
+    step = int(_round_step(max(len(numbers) / 12, 1)))
+    ticks, base = np.arange(np.argmax(numbers % step == 0), len(numbers), step), panel.bottom
+    marks = [(x, base, x, base + _TICK) for x in panel.x(ticks)]
+    drawing.lines([(panel.left, base, panel.right, base), *marks], _AXIS, style=_THIN)
+    for number, x in zip(numbers[ticks], panel.x(ticks), strict=True):
+        drawing.write(str(number), x, base + 14, style=_CENTRED)
 
 
-def _roll(score: Score, pitches: range, columns: int) -> NDArray[np.uint8]:
-    """Return pitches x columns x RGBA, with every measure equally wide."""
+def _draw_scale(drawing: Drawing, panel: _Panel, labels: dict[float, str]) -> None:
+    left, heights = panel.left, panel.y([*labels])
+    marks = [(left - _TICK, y, left, y) for y in heights]
+    drawing.lines([(left, panel.top, left, panel.bottom), *marks], _AXIS, style=_THIN)
+    for label, y in zip(labels.values(), heights, strict=True):
+        drawing.write(label, left - 2 * _TICK, y + 3, style="text-anchor: end")
+
+
+def _round_step(least: float) -> float:
+    """Return the next of 1, 2 and 5 times a power of ten."""
+    power = float(10 ** np.floor(np.log10(least)))
+    return next(factor * power for factor in (1, 2, 5, 10, 20) if factor * power >= least)
+
+
+def _strokes(score: Score, lowest: int, columns: int) -> NDArray[np.int64]:
+    """Return where each pitch sounds, as lines on a grid in which all measures are equally wide."""
     edges, notes = measure_edges(score), score.notes
     barlines = np.linspace(0, columns, len(edges))
     starts = np.minimum(np.interp(notes["onset"], edges, barlines).astype(int), columns - 1)
     ends = np.interp(notes["onset"] + notes["duration"], edges, barlines).astype(int)
     # A gap, where there is room for one, tells a repeated note from a held one.
     ends -= (ends - starts > 4) & (notes["tie"] & TIED_TO_NEXT == 0)
-    changes = np.zeros((len(pitches), columns + 1), np.int64)
-    np.add.at(changes, (notes["pitch"] - pitches.start, starts), 1)
-    np.add.at(changes, (notes["pitch"] - pitches.start, np.maximum(ends, starts + 1)), -1)
-    image = np.zeros((len(pitches), columns, 4), np.uint8)
-    image[np.cumsum(changes, axis=1)[:, :-1] > 0] = _INK
-    return image
+    rows = notes["pitch"].astype(np.int64) - lowest
+    changes = np.zeros((rows.max(initial=0) + 1, columns + 1), np.int64)
+    np.add.at(changes, (rows, starts), 1)
+    np.add.at(changes, (rows, np.maximum(ends, starts + 1)), -1)
+    turns = np.diff(np.cumsum(changes, axis=1) > 0, axis=1, prepend=False)
+    return np.argwhere(turns)[:, ::-1].reshape(-1, 4)
