@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, takewhile
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import safetensors.numpy
@@ -44,6 +45,8 @@ class Model:
     item_names: NDArray[np.str_]
     item_groups: Sequence[str]
     """Each item's work or piece as the user gave it, or empty text."""
+    item_sketches: NDArray[Any] | None = None
+    """What `Task.sketch` made of each item, if the run folder has them."""
     training_items: NDArray[np.int64]
     """For each training sample, a position in `item_names`."""
     training_classes: NDArray[np.int64]
@@ -140,6 +143,7 @@ class Model:
             analyses=found.analyses,
             index=found.index,
             identity=found.identity,
+            sketches=found.sketches,
             prediction=Prediction.join(parts, len(self.classes)),
             notices=[*filter(None, [self.notice]), *self._changed_code(), *found.notices],
         )
@@ -174,6 +178,7 @@ class Model:
             "plugin_code": self.plugin_code,
             "item_names": self.item_names,
             "item_groups": self.item_groups,
+            "item_sketches": self.item_sketches,
             "training_items": self.training_items,
             "training_classes": self.training_classes,
             "state": self.state,

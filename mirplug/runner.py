@@ -116,6 +116,7 @@ def _conclude(
         state=final["state"] if query.items else Awaited(lambda: final["state"]),
         item_names=np.array([analysis.item.name for analysis in found.analyses]),
         item_groups=[analysis.item.group or "" for analysis in found.analyses],
+        item_sketches=found.sketches,
         training_items=experiment.items[labelled],
         training_classes=experiment.labels[labelled],
         notice=f"{dataset.notice if dataset else ''} {_lone_classes(experiment)}".strip(),

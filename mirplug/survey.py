@@ -37,6 +37,7 @@ class Surveyed:
     index: Columns
     identity: Columns
     labels: NDArray[np.str_]
+    sketch: NDArray[Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +66,10 @@ class Survey:
     @property
     def labels(self) -> NDArray[np.str_]:
         return np.concatenate([item.labels for item in self.items])
+
+    @property
+    def sketches(self) -> NDArray[Any]:
+        return np.stack([item.sketch for item in self.items])
 
     @property
     def notices(self) -> list[str]:
@@ -190,6 +195,7 @@ def _survey_item(labelled: bool, analysis: Analysis) -> Surveyed:
         index=samples.index,
         identity=task.identify(analysis, samples),
         labels=task.labels(analysis, samples) if labelled else np.full(len(samples), ""),
+        sketch=task.sketch(analysis),
     )
 
 

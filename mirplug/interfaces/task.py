@@ -85,6 +85,13 @@ class Task(Component):
     def labels(self, analysis: Analysis, samples: Samples) -> NDArray[np.str_]:
         """Return each sample's class, or "" for one that is neither trained on nor judged."""
 
+    def sketch(self, analysis: Analysis) -> NDArray[Any]:
+        """Return a small array, of one shape for all items, by which to know this one again.
+
+        A model keeps them as `item_sketches`, and an outcome of new inputs as `sketches`.
+        """
+        return np.zeros(0)
+
     def classes(self, labels: set[str]) -> tuple[str, ...]:
         """Put the classes in order, given those that occur."""
         return tuple(sorted(labels))

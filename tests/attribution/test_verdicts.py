@@ -7,6 +7,7 @@ import pytest
 import mirplug
 from mirplug import Prediction
 from mirplug_composer.attribution.evidence import explain
+from mirplug_composer.attribution.recognition import copies
 from mirplug_composer.attribution.task import Attribution
 from mirplug_composer.attribution.verdicts import pool, verdicts
 
@@ -170,6 +171,32 @@ def test_another_edition_of_a_training_score_is_pointed_out(model, tmp_path, com
     assert Attribution().summary(outcome)[-1].parts[1].rows == [["copy.krn", "3.krn (Leaper)"]]
     with (tmp_path / "out/verdicts.csv").open(encoding="utf-8-sig") as file:
         assert [row["resembles"] for row in csv.DictReader(file)] == ["Leaper/3.krn", ""]
+
+
+def test_a_part_of_a_training_score_or_its_whole_work_is_pointed_out(trained, tmp_path, compose):
+    movements = [compose.wander("Leaper", seed) for seed in (801, 103, 802, 803)]
+    compose.save(tmp_path / "new/part.krn", movements[1][:, 40:64] + 7)
+    compose.save(tmp_path / "new/whole.krn", np.hstack(movements))
+    compose.save(tmp_path / "new/x.krn", np.hstack(movements[2:]))
+    outcome = mirplug.load(trained.folder).predict(tmp_path / "new")
+    found = {row: twin.name for row, twin in copies(outcome).items()}
+    assert found == {0: "Leaper/3.krn", 1: "Leaper/3.krn"}
+
+
+def test_a_copy_is_pointed_out_whatever_the_classifier(trained, tmp_path, compose):
+    run = mirplug.run(
+        {
+            "extends": "composer_best",
+            "classifier": {"name": "commonest_patterns", "classifier": "logistic"},
+        },
+        data=trained.folder.parent / "scores",
+        out=tmp_path / "run",
+        overrides={"evaluation.folds": 0},
+        jobs=1,
+    )
+    copy = compose.save(tmp_path / "copy.krn", compose.wander("Leaper", 103) + 7)
+    outcome = run.model.predict([compose(tmp_path / "fresh.krn", "Leaper", 800), copy])
+    assert {row: twin.name for row, twin in copies(outcome).items()} == {1: "Leaper/3.krn"}
 
 
 def test_two_manifests_works_of_one_name_stay_apart(model, tmp_path, compose):

@@ -1,6 +1,6 @@
 """Near-duplicates: scores that share most of their melodies, in any key, note values or format."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,7 +20,9 @@ _FEWEST_COMPARED = 16  # of a part's phrases; fewer could be stock figures
 _NEIGHBOURS = 4
 _UNDERCOUNT = 4  # how far the links between neighbours may fall short of the phrases shared
 
-Sketch = NDArray[np.uint64]
+_NO_PHRASE = np.iinfo(np.uint32).max
+
+Sketch = NDArray[np.uint32]
 
 
 class Twins(NamedTuple):
@@ -58,7 +60,7 @@ def _phrases(line: NDArray[np.int64], onset: NDArray[Any], pitch: NDArray[np.int
     for step in range(length):
         hashes = (hashes + intervals[step : step + count]) * np.uint64(0x9E3779B97F4A7C15)
         hashes ^= hashes >> np.uint64(32)
-    return np.compress(line[:count] == line[length:], hashes)
+    return np.asarray(hashes[line[:count] == line[length:]] >> np.uint64(32), np.uint32)
 
 
 def near_duplicates(scores: Sequence[tuple[Sketch, Sketch]]) -> list[Twins]:
@@ -66,6 +68,41 @@ def near_duplicates(scores: Sequence[tuple[Sketch, Sketch]]) -> list[Twins]:
     candidates = {pair for kind in zip(*scores, strict=True) for pair in _candidates(kind)}
     pairs = (Twins(a, b, max(map(_shared, scores[a], scores[b]))) for a, b in sorted(candidates))
     return [pair for pair in pairs if pair.shared >= NEAR_DUPLICATE]
+
+
+def padded(score: tuple[Sketch, Sketch]) -> Sketch:
+    """Return a score's sketches as two rows of the length that all scores' have."""
+    rows = np.full((len(score), _SKETCH), _NO_PHRASE, np.uint32)
+    for row, sketch in zip(rows, score, strict=True):
+        row[: len(sketch)] = sketch
+    return rows
+
+
+def sources(asked: Sketch, known: Sketch) -> Iterator[Twins]:
+    """Pair each asked score with the known one, if any, that is the same piece. Both are padded."""
+    phrases = np.unique(asked)
+    places = np.searchsorted(phrases, known).clip(max=len(phrases) - 1)
+    found = (phrases[places] == known) & (known != _NO_PHRASE)
+    order = np.argsort(known[found])
+    hashes, owners = known[found][order], np.nonzero(found)[0][order]
+    for row, score in enumerate(asked):
+        starts, stops = (np.searchsorted(hashes, score.ravel(), side) for side in ("left", "right"))
+        counts = stops - starts
+        links = owners[np.repeat(stops - counts.cumsum(), counts) + np.arange(counts.sum())]
+        others, shared = np.unique(links, return_counts=True)
+        own = _unpadded(score)
+        enough = shared >= min(CONTAINED * _FEWEST_COMPARED, NEAR_DUPLICATE * min(map(len, own)))
+        likeliest = others[enough][np.argsort(-shared[enough], kind="stable")[:_NEIGHBOURS]]
+        pairs = [
+            Twins(row, other, max(map(_shared, own, _unpadded(known[other]))))
+            for other in likeliest.tolist()
+        ]
+        if pairs := [pair for pair in pairs if pair.shared >= NEAR_DUPLICATE]:
+            yield max(pairs, key=lambda pair: pair.shared)
+
+
+def _unpadded(score: Sketch) -> list[Sketch]:
+    return [row[row != _NO_PHRASE] for row in score]
 
 
 def _shared(a: Sketch, b: Sketch) -> float:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from mirplug import Grid, Outcome, Section, Text
 from mirplug_composer.attribution.evidence import SimilarScore
+from mirplug_composer.attribution.likeness import sources
 from mirplug_composer.attribution.names import name_key
 from mirplug_composer.attribution.phrasing import file_names, first_rows
 
@@ -13,13 +14,17 @@ _NAMED = 10
 
 
 def copies(outcome: Outcome) -> dict[int, SimilarScore]:
-    """Return, by row, the training score that is all but the same, if the classifier can tell."""
+    """Return, by row, the training score with the same phrases, or else the same patterns."""
     model = outcome.model
-    return {
+    found = {
         row: SimilarScore.of(model, twin, similarity)
         for row, (twin, similarity) in enumerate(model.nearest(outcome.analyses))
         if similarity >= SAME_PIECE
     }
+    if outcome.sketches is not None and model.item_sketches is not None:
+        pairs = sources(outcome.sketches, model.item_sketches[model.training_items])
+        found |= {row: SimilarScore.of(model, twin, shared) for row, twin, shared in pairs}
+    return dict(sorted(found.items()))
 
 
 def copies_warning(outcome: Outcome, found: Mapping[int, SimilarScore]) -> list[Section]:
@@ -31,8 +36,8 @@ def copies_warning(outcome: Outcome, found: Mapping[int, SimilarScore]) -> list[
         for (row, twin), name in zip(found.items(), file_names(twins), strict=True)
     ]
     text = (
-        "Each of these is so like one training score that it may be the same piece. If it is, "
-        "the odds only repeat that score's label: train again without it."
+        "Each of these is so like one training score that it may be the same music, whole or "
+        "in part. If it is, the odds only repeat that score's label: train again without it."
     )
     grid = first_rows(Grid(["Score", "In training"], rows), _NAMED)
     return [Section("Already in training?", [Text(text), grid])]

@@ -37,6 +37,7 @@ from mirplug_composer.attribution.exports import write_evidence, write_verdicts
 from mirplug_composer.attribution.findings import copies_of, explanations_of, verdicts_of
 from mirplug_composer.attribution.folders import list_folder, read_folder
 from mirplug_composer.attribution.held_out import whole_works, worst_mistakes
+from mirplug_composer.attribution.likeness import padded, sketches
 from mirplug_composer.attribution.manifests import SUFFIXES, manifest_of, read_manifest
 from mirplug_composer.attribution.recognition import copies_warning, works_warning
 from mirplug_composer.attribution.samples import sample_of
@@ -101,6 +102,9 @@ class Attribution(Task):
 
     def labels(self, analysis: Analysis, samples: Samples) -> NDArray[np.str_]:
         return np.array([analysis.item.truth or ""])
+
+    def sketch(self, analysis: Analysis) -> NDArray[np.uint32]:
+        return padded(sketches(analysis.voice(0, ["score"])["score"]))
 
     def groups(self, analyses: Sequence[Analysis], workspace: Workspace) -> list[str]:
         return fold_groups(analyses, workspace)
