@@ -72,6 +72,7 @@ from .report.blocks import Text as Text
 from .report.charts import PALETTE as PALETTE
 from .report.charts import chart as chart
 from .report.drawing import Drawing as Drawing
+from .spelling import folded as folded
 from .types.audio import FRAME_RATE as FRAME_RATE
 from .types.audio import HOP as HOP
 from .types.audio import RATE as RATE

@@ -9,18 +9,19 @@ from numpy.typing import NDArray
 
 from mirplug.errors import InputError, did_you_mean
 from mirplug.outcome import Outcome
+from mirplug.spelling import folded
 
 
 def shortlist(typed: str | Sequence[str], classes: Sequence[str]) -> NDArray[np.bool_]:
     """Return which classes are named; none if there is no shortlist."""
-    positions = {name.casefold(): position for position, name in enumerate(classes)}
+    positions = {folded(name): position for position, name in enumerate(classes)}
     names = (  # a comma may be part of a name, as in "Bach, Johann Sebastian"
-        [text] if text.strip().casefold() in positions else text.split(",")
+        [text] if folded(text) in positions else text.split(",")
         for text in filter(None, [typed] if isinstance(typed, str) else typed)
     )
     listed = np.zeros(len(classes), bool)
     for name in chain(*names):
-        if (position := positions.get(name.strip().casefold())) is None:
+        if (position := positions.get(folded(name))) is None:
             raise InputError(f'The model knows no "{name}". {did_you_mean(name, classes)}')
         listed[position] = True
     if listed.sum() == 1:

@@ -5,6 +5,7 @@ from typing import Any
 
 from mirplug.errors import InputError, did_you_mean
 from mirplug.files.sheets import column_key
+from mirplug.spelling import folded
 
 Selection = dict[str, Any] | list[dict[str, Any]]
 """All of a mapping must hold, and any one of a list. A value may be a list; null is a blank."""
@@ -60,4 +61,4 @@ def _normal(value: Any) -> str:
     """pandas writes 1 as 1.0 in a column with blanks, and R writes a blank as NA."""
     if value is None or value == "NA":
         return ""
-    return " ".join(str(value).casefold().split()).removesuffix(".0")
+    return folded(str(value)).removesuffix(".0")

@@ -1,19 +1,18 @@
 """Names as people type them: one composer or work, whatever its case, spacing and accents."""
 
-import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
+from mirplug import folded
+
 # What R, Excel and databases write into an empty cell.
 _MISSING = {"na", "n/a", "#n/a", "null"}
-_ACCENT = re.compile("[\u0300-\u036f]")
 
 
 def name_key(name: str) -> str:
     """Return what all spellings of a name share, or "" for a blank such as "?" or "NA"."""
-    plain = _ACCENT.sub("", unicodedata.normalize("NFKD", name)).casefold()
-    key = " ".join(plain.replace("’", "'").replace(".", " ").split())
+    key = " ".join(folded(name).replace(".", " ").split())
     return key if key not in _MISSING and any(map(str.isalnum, key)) else ""
 
 
