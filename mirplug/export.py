@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from mirplug.analysis.item import Analysis
 from mirplug.files.output import Output
-from mirplug.files.writing import as_text
+from mirplug.files.writing import as_text, write_csv
 from mirplug.pipeline import Pipeline
 from mirplug.recipe.recipe import Recipe
 from mirplug.survey import Survey, survey_data
@@ -30,7 +30,7 @@ _ITEMS_AT_ONCE = 256
 def export_features(
     recipe: Recipe, output: Output, workspace: Workspace, patterns: int
 ) -> list[str]:
-    """Write features.csv and the task's own files, and return notes for the user."""
+    """Write features.csv, groups.csv and the task's own files, and return notes for the user."""
     trained, queried = survey_data(recipe, workspace)
     found = Survey(
         trained.analyses + queried.analyses, trained.items + queried.items, trained.skipped
@@ -47,6 +47,8 @@ def export_features(
             batch = found.analyses[start : start + _ITEMS_AT_ONCE]
             for header, lines in workspace.map(job, batch, "Exporting"):
                 file.write(lines if file.tell() else header + lines)
+        groups = np.array(recipe.task.groups(found.analyses, workspace))[found.index["item"]]
+        write_csv(folder / "groups.csv", {**found.identity, "group": groups})
     workspace.cache.trim()
     limited = [f"Of each family of patterns, the {patterns} found in most inputs are exported."]
     return [*(limited if vocabulary else []), *found.notices]

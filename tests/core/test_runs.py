@@ -84,10 +84,10 @@ def test_train_on_some_rows_and_predict_others(desk):
         desk.run(data=data, overrides={"train_on": {"composer": ["Leper", "Stepper"]}})
 
 
-@pytest.mark.parametrize("genre", ["Mass", "Mass; Kyrie"])
+@pytest.mark.parametrize("genre", ["Mass", "Mass; Kyrie", "Ma\u0308ß"])
 def test_rows_are_chosen_by_kern_record(desk, genre):
     for path in Path("scores").glob("*/*1.krn"):
-        path.write_text(f"!!!AGN: {genre}\n" + path.read_text())
+        path.write_text(f"!!!AGN: {genre}\n" + path.read_text(), encoding="utf-8")
     outcome = desk.run(overrides={"predict_on": {"AGN": "mass"}})
     assert (len(outcome), len(outcome.queried)) == (10, 2)
 
@@ -96,7 +96,7 @@ def test_a_shortlist_has_equal_priors(desk):
     shutil.copytree(write_scores(Path("more"), each=3, seed=1) / "Leaper", "scores/Third")
     outcome = desk.run(overrides={"classifier.softness": 1})  # which says a third each
     model = outcome.model
-    said = model.predict("scores/Third/leaper1.krn", candidates=["stepper", "Third"])
+    said = model.predict("scores/Third/leaper1.krn", candidates=["stèpper ", "Third"])
     assert said.probabilities[0] == pytest.approx([0, 1 / 3, 2 / 3])
     repeated = ["--candidates", "Stepper", "--candidates", "Third", "--plugin", desk.toy]
     _, said, _ = desk.mirplug("predict", outcome.folder, "scores/Third/leaper1.krn", *repeated)
@@ -173,6 +173,16 @@ def test_features_are_exported_by_name(desk):
     assert len(table) == 12
     assert steps["Leaper"] > 2 > steps["Stepper"]
     assert any(float(value) > 1 for value in list(table[0].values())[4:])
+
+
+def test_exported_rows_come_with_their_works(desk):
+    for path in Path("scores/Leaper").glob("*[12].krn"):
+        path.write_text("!!!OPR: Missa Prima\n" + path.read_text())
+    folder = mirplug.features("composer_best", data="scores", out="f", patterns=1, jobs=1)
+    table, groups = rows(folder / "features.csv"), rows(folder / "groups.csv")
+    assert [row["path"] for row in groups] == [row["path"] for row in table]
+    joined = [(row["path"], row["group"]) for row in groups if row["path"] != row["group"]]
+    assert joined == [("Leaper/leaper2.krn", "Leaper/leaper1.krn")]
 
 
 def test_inspect(desk):
