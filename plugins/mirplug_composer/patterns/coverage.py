@@ -11,13 +11,17 @@ from mirplug_composer.patterns.regression import Floats
 from mirplug_composer.patterns.texture import Ints
 
 
-def stocks(rows: Any, of: Ints, count: int) -> Any:
-    """Sum each column's squared weights in each of `count` sets of rows."""
+def summed(rows: Any, of: Ints, count: int) -> Any:
+    """Sum each column in each of `count` sets of rows."""
     from scipy.sparse import csr_array
 
     places = np.stack([of, np.arange(len(of))], dtype=np.int32)  # or SciPy widens every index
-    members = csr_array((np.ones(len(of), np.float32), tuple(places)), (count, len(of)))
-    return members @ rows.power(2)
+    return csr_array((np.ones(len(of), np.float32), tuple(places)), (count, len(of))) @ rows
+
+
+def stocks(rows: Any, of: Ints, count: int) -> Any:
+    """Sum each column's squared weights in each of `count` sets of rows."""
+    return summed(rows.power(2), of, count)
 
 
 def richness(rows: Any) -> Floats:

@@ -18,11 +18,12 @@ from mirplug import (
     softmax,
 )
 from mirplug_composer.patterns.calibration import calibrated, outnumbering, with_another_work
-from mirplug_composer.patterns.coverage import Coverage, richness, stocks
+from mirplug_composer.patterns.coverage import Coverage, richness, stocks, summed
 from mirplug_composer.patterns.design import Design
 from mirplug_composer.patterns.familiarity import SCORES_A_FAMILY, Signs
 from mirplug_composer.patterns.reasons import pattern_weights, usual_outputs
 from mirplug_composer.patterns.regression import Floats, Regression, shards
+from mirplug_composer.patterns.runners_up import handicaps, remoteness, reshared
 from mirplug_composer.patterns.texture import Ints
 from mirplug_composer.patterns.weighting import TfIdf
 
@@ -66,27 +67,28 @@ class KernelRidge(Classifier):
         training = replace(training, labels=labels, class_count=len(classes))
         design = Design.fit(samples, self.weighting, training)
         parts = shards(training, self.exact_up_to)
-        state, optimism = self._regress(design, training, parts)
+        state, optimism, remote = self._regress(design, training, parts)
         judged = with_another_work(training)
         by_family = len(judged) >= SCORES_A_FAMILY * len([*design.spans()])
         coverage = _coverage(state, design, by_family)
         outputs, covered, rich, profiles = _revisited(state, design, training, coverage)
         outputs += (1 - self.discount) * outnumbering(training) - optimism
         sharpness, offsets = calibrated(outputs * state["boosts"], training, judged)
-        nearest = (sharpness * state["boosts"] * outputs + offsets).argmax(axis=1)
-        signs = Signs(outputs, covered, rich, nearest)
+        held_out = softmax(sharpness * state["boosts"] * outputs + offsets)
+        signs = Signs(outputs, covered, rich, held_out.argmax(axis=1))
         return state | {
             "classes": classes,
             "class_count": class_count,
             "sharpness": sharpness,
             "offsets": offsets,
+            "handicaps": handicaps(remote, held_out[judged], labels[judged]),
             "familiarity": signs.limits(labels, judged, self.flagged),
             "profiles": profiles,
         }
 
     def _regress(
         self, design: Design, training: Training, parts: list[Ints]
-    ) -> tuple[dict[str, Any], Floats]:
+    ) -> tuple[dict[str, Any], Floats, Floats]:
         """Average the parts' fits. A part speaks for a class by its share of that class."""
         count, is_pattern = training.class_count, design.is_pattern
         coarse = {self.penalty + _COARSER: -self.discount} if self.discount else {}
@@ -94,7 +96,7 @@ class KernelRidge(Classifier):
         held = np.array([np.bincount(training.labels[part], minlength=count) for part in parts])
         sizes = held.sum(axis=0)
         weights, stock = np.zeros((2, len(is_pattern), count), np.float32)
-        sums, squares = np.zeros((2, len(is_pattern)))
+        sums, squares = np.zeros((count, len(is_pattern)), np.float32), np.zeros(len(is_pattern))
         intercepts, optimism = np.zeros(count), np.zeros((sizes.sum(), count))
         for done, (part, say) in enumerate(zip(parts, held / sizes, strict=True), 1):
             rows = design.rows(part)
@@ -103,12 +105,13 @@ class KernelRidge(Classifier):
             intercepts += say * fit.intercepts
             optimism[part] = say * fit.optimism
             stock += stocks(rows, training.labels[part], count).toarray().T
-            sums += rows.sum(axis=0)
+            sums += summed(rows, training.labels[part], count).toarray()
             squares += rows.power(2).sum(axis=0)
             training.progress(done / len(parts))
         seen_at_once = (held**2).sum(axis=0) / sizes
-        means = sums / sizes.sum()
-        profiled = np.sort(np.argsort(means * sums - squares, kind="stable")[:_PROFILE_COLUMNS])
+        means = sums.sum(axis=0) / sizes.sum()
+        variances = squares / sizes.sum() - means**2
+        profiled = np.sort(np.argsort(-variances, kind="stable")[:_PROFILE_COLUMNS])
         state = {
             "design": design.state,
             "weights": weights,
@@ -120,17 +123,16 @@ class KernelRidge(Classifier):
             "profiled": profiled,
             "centre": means[profiled],
         }
-        return state, optimism
+        return state, optimism, remoteness(sums, sizes)
 
     def predict(self, state: State, samples: Samples) -> Prediction:
         design = Design(samples, self.weighting, state["design"])
         rows = design.rows(np.arange(len(samples)))
-        outputs = rows @ state["weights"] + state["intercepts"]
-        logits = state["sharpness"] * state["boosts"] * outputs + state["offsets"]
+        outputs, said = _outputs_and_odds(state, rows)
         probabilities = np.zeros((len(samples), state["class_count"]))
-        probabilities[:, state["classes"]] = softmax(logits)
+        probabilities[:, state["classes"]] = said
         coverage = _coverage(state, design, "whitening" in state["familiarity"])
-        signs = Signs(outputs, coverage.of_new(rows), richness(rows), logits.argmax(axis=1))
+        signs = Signs(outputs, coverage.of_new(rows), richness(rows), said.argmax(axis=1))
         odd = signs.unfamiliarity(state["familiarity"])
         return Prediction(probabilities, {"unfamiliarity": odd, "unfamiliar": (odd > 1) * 1})
 
@@ -138,12 +140,20 @@ class KernelRidge(Classifier):
         design = Design(sample, self.weighting, state["design"])
         row = design.rows(np.zeros(1, np.int64))
         sides = (state["classes"] == target) * 1 - (state["classes"] == rival)
-        patterns = pattern_weights(state, design, row, sides)
+        said = np.maximum(_outputs_and_odds(state, row)[1][0], 1e-300)
+        move = float(sides @ np.log(said / state["sizes"]))
+        patterns = pattern_weights(state, design, row, sides, move)
         return Evidence(patterns=patterns, similarity=_similarities(state, row)[0])
 
     def nearest_in_training(self, state: State, samples: Samples) -> Nearest:
         rows = Design(samples, self.weighting, state["design"]).rows(np.arange(len(samples)))
         return [(int(row.argmax()), float(row.max())) for row in _similarities(state, rows)]
+
+
+def _outputs_and_odds(state: State, rows: Any) -> tuple[Floats, Floats]:
+    outputs = rows @ state["weights"] + state["intercepts"]
+    said = softmax(state["sharpness"] * state["boosts"] * outputs + state["offsets"])
+    return outputs, reshared(said, state["handicaps"]) if "handicaps" in state else said
 
 
 def _coverage(state: State, design: Design, by_family: bool) -> Coverage:
