@@ -17,6 +17,7 @@ from mirplug import (
     Transform,
     softmax,
 )
+from mirplug_composer.patterns.absence import usual_absence, with_absence
 from mirplug_composer.patterns.calibration import calibrated, outnumbering, with_another_work
 from mirplug_composer.patterns.coverage import Coverage, richness, stocks, summed
 from mirplug_composer.patterns.design import Design
@@ -83,6 +84,7 @@ class KernelRidge(Classifier):
             "offsets": offsets,
             "handicaps": handicaps(remote, held_out[judged], labels[judged]),
             "familiarity": signs.limits(labels, judged, self.flagged),
+            "usual_absence": usual_absence(samples),
             "profiles": profiles,
         }
 
@@ -134,6 +136,7 @@ class KernelRidge(Classifier):
         coverage = _coverage(state, design, "whitening" in state["familiarity"])
         signs = Signs(outputs, coverage.of_new(rows), richness(rows), said.argmax(axis=1))
         odd = signs.unfamiliarity(state["familiarity"])
+        odd = with_absence(odd, samples, state.get("usual_absence", 1))
         return Prediction(probabilities, {"unfamiliarity": odd, "unfamiliar": (odd > 1) * 1})
 
     def explain(self, state: State, sample: Samples, target: int, rival: int) -> Evidence:

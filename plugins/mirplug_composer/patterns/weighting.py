@@ -29,7 +29,7 @@ class TfIdf(Transform):
 
     def fit(self, samples: Samples, training: Training) -> State:
         vocabularies = {}
-        for name, scores in _counted(samples):
+        for name, scores in counted(samples):
             keys, spread = np.unique(np.concatenate([s.keys for s in scores]), return_counts=True)
             kept = spread >= self.min_scores
             vocabularies[name] = Counts(
@@ -40,7 +40,7 @@ class TfIdf(Transform):
     def apply(self, state: State, samples: Samples) -> dict[str, SparseTable]:
         return {
             name: self._weighted(scores, state["vocabularies"][name], state["scores"])
-            for name, scores in _counted(samples)
+            for name, scores in counted(samples)
         }
 
     def _weighted(self, scores: Sequence[Counts], vocabulary: Counts, trained: int) -> SparseTable:
@@ -63,7 +63,7 @@ class TfIdf(Transform):
         )
 
 
-def _counted(samples: Samples) -> Iterator[tuple[str, Sequence[Counts]]]:
+def counted(samples: Samples) -> Iterator[tuple[str, Sequence[Counts]]]:
     for name, batch in samples.features.items():
         if isinstance(batch, Sequence) and batch and isinstance(batch[0], Counts):
             yield name, batch
