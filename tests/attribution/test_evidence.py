@@ -49,7 +49,7 @@ def patched(tmp_path_factory, compose):
 
 def test_evidence_points_at_the_measures_that_another_hand_wrote(trained, patched):
     outcome = trained.model.predict([patched])
-    found = explain(outcome, target="Leaper")
+    found = explain(outcome, target="léaper")
     assert found.additive
     assert found.rival == "Stepper"
     assert set(found.passages()[0]) <= set(range(8, 16))

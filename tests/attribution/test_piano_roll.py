@@ -39,7 +39,7 @@ def test_bars_stand_over_their_measures_and_reach_their_weights(tmp_path):
     svg = drawn(tmp_path / "a.krn", [2, 0, -1])
     at = places(svg)
     bars = {
-        p.get("fill"): numbers(p.get("d")) for p in svg.iterfind("{*}path") if len(p.attrib) == 2
+        p.get("fill"): numbers(p.get("d")) for p in svg.iterfind("{*}path") if not p.get("opacity")
     }
     assert (bars[FOR][0], bars[FOR][2], bars[AGAINST][0]) == (at["7"][0], at["8"][0], at["9"][0])
     heights = [bars[colour][1] - bars[colour][3] for colour in (FOR, AGAINST)]

@@ -91,6 +91,7 @@ def test_the_ascribed_composer_is_the_rival_however_it_is_spelt(model, tmp_path,
     ("classes", "typed"),
     [
         (("Leaper", "Stepper"), "leaper, Stepper"),
+        (("Dvořák", "Lutosławski"), "Dvorak, LUTOSLAWSKI"),
         (("Leaper", "Stepper"), ["Leaper", "Stepper"]),
         (("Bach, J. S.", "Bach, C. P. E."), ["Bach, J. S.", "Bach, C. P. E."]),
     ],
@@ -173,14 +174,18 @@ def test_another_edition_of_a_training_score_is_pointed_out(model, tmp_path, com
         assert [row["resembles"] for row in csv.DictReader(file)] == ["Leaper/3.krn", ""]
 
 
+def named_copies(outcome):
+    names = outcome.model.training_names
+    return {row: names[twins].tolist() for row, twins in copies(outcome).items()}
+
+
 def test_a_part_of_a_training_score_or_its_whole_work_is_pointed_out(trained, tmp_path, compose):
-    movements = [compose.wander("Leaper", seed) for seed in (801, 103, 802, 803)]
+    movements = [compose.wander("Leaper", seed) for seed in (101, 103, 802, 803)]
     compose.save(tmp_path / "new/part.krn", movements[1][:, 40:64] + 7)
     compose.save(tmp_path / "new/whole.krn", np.hstack(movements))
     compose.save(tmp_path / "new/x.krn", np.hstack(movements[2:]))
     outcome = mirplug.load(trained.folder).predict(tmp_path / "new")
-    found = {row: twin.name for row, twin in copies(outcome).items()}
-    assert found == {0: "Leaper/3.krn", 1: "Leaper/3.krn"}
+    assert named_copies(outcome) == {0: ["Leaper/3.krn"], 1: ["Leaper/1.krn", "Leaper/3.krn"]}
 
 
 def test_a_copy_is_pointed_out_whatever_the_classifier(trained, tmp_path, compose):
@@ -196,7 +201,7 @@ def test_a_copy_is_pointed_out_whatever_the_classifier(trained, tmp_path, compos
     )
     copy = compose.save(tmp_path / "copy.krn", compose.wander("Leaper", 103) + 7)
     outcome = run.model.predict([compose(tmp_path / "fresh.krn", "Leaper", 800), copy])
-    assert {row: twin.name for row, twin in copies(outcome).items()} == {1: "Leaper/3.krn"}
+    assert named_copies(outcome) == {1: ["Leaper/3.krn"]}
 
 
 def test_two_manifests_works_of_one_name_stay_apart(model, tmp_path, compose):

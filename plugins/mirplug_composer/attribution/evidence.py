@@ -21,6 +21,7 @@ from mirplug import (
     Score,
     did_you_mean,
     featurize,
+    folded,
 )
 from mirplug_composer.attribution.passages import measure_at, splice
 from mirplug_composer.attribution.samples import sample_of
@@ -47,11 +48,6 @@ class SimilarScore:
     name: str
     label: str
     similarity: float
-
-    @classmethod
-    def of(cls, model: Model, row: int, similarity: float) -> SimilarScore:
-        name, label = model.training_names[row], model.training_labels[row]
-        return cls(str(name), str(label), float(similarity))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -98,6 +94,8 @@ def explain(
         )
     model, analysis = outcome.model, outcome.analyses[outcome.index["item"][row]].fresh()
     odds = ranked(outcome, outcome.probabilities[row])
+    spellings = {folded(name): name for name in odds}
+    target, rival = (name and spellings.get(folded(name), name) for name in (target, rival))
     target = target or next(iter(odds))
     ascribed = [name for name in [ascription(outcome, analysis.item)] if odds.get(name)]
     rival = rival or next(name for name in [*ascribed, *odds] if name != target)
@@ -201,4 +199,5 @@ def most_similar(model: Model, evidence: Evidence) -> list[SimilarScore]:
     if evidence.similarity is None:
         return []
     rows = np.argsort(-evidence.similarity, kind="stable")[:_SIMILAR]
-    return [SimilarScore.of(model, row, evidence.similarity[row]) for row in rows]
+    facts = (model.training_names, model.training_labels, evidence.similarity)
+    return [SimilarScore(*(column[row].item() for column in facts)) for row in rows]

@@ -4,14 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from mirplug import Outcome, write_csv
-from mirplug_composer.attribution.evidence import Explanation, SimilarScore
+from mirplug_composer.attribution.evidence import Explanation
 from mirplug_composer.attribution.passages import sections
+from mirplug_composer.attribution.recognition import Copies
 from mirplug_composer.attribution.verdicts import Verdict
 
 
-def write_verdicts(
-    path: Path, outcome: Outcome, works: Sequence[Verdict], copies: Mapping[int, SimilarScore]
-) -> None:
+def write_verdicts(path: Path, outcome: Outcome, works: Sequence[Verdict], copies: Copies) -> None:
     columns: dict[str, Sequence[object]] = {
         "work": [work.work for work in works],
         "scores": [len(work.rows) for work in works],
@@ -22,8 +21,8 @@ def write_verdicts(
     if "unfamiliar" in outcome.prediction.columns:
         columns["unfamiliar"] = [int(work.unfamiliar) for work in works]
     if not outcome.held_out:
-        twins = ([copies[row].name for row in work.rows if row in copies] for work in works)
-        columns["resembles"] = ["; ".join(names) for names in twins]
+        twins = ([twin for row in work.rows for twin in copies.get(row, [])] for work in works)
+        columns["resembles"] = ["; ".join(outcome.model.training_names[each]) for each in twins]
     paths = outcome["path"]
     write_csv(path, columns | {"paths": ["; ".join(paths[work.rows]) for work in works]})
 

@@ -3,12 +3,12 @@
 from weakref import WeakKeyDictionary
 
 from mirplug import Outcome
-from mirplug_composer.attribution.evidence import Explanation, SimilarScore, explain
-from mirplug_composer.attribution.recognition import copies
+from mirplug_composer.attribution.evidence import Explanation, explain
+from mirplug_composer.attribution.recognition import Copies, copies
 from mirplug_composer.attribution.verdicts import Verdict, verdicts
 
 _VERDICTS: WeakKeyDictionary[Outcome, list[Verdict]] = WeakKeyDictionary()
-_COPIES: WeakKeyDictionary[Outcome, dict[int, SimilarScore]] = WeakKeyDictionary()
+_COPIES: WeakKeyDictionary[Outcome, Copies] = WeakKeyDictionary()
 _EXPLANATIONS: WeakKeyDictionary[Outcome, dict[int, Explanation]] = WeakKeyDictionary()
 
 
@@ -18,7 +18,7 @@ def verdicts_of(outcome: Outcome) -> list[Verdict]:
     return _VERDICTS[outcome]
 
 
-def copies_of(outcome: Outcome) -> dict[int, SimilarScore]:
+def copies_of(outcome: Outcome) -> Copies:
     if outcome not in _COPIES:
         _COPIES[outcome] = {} if outcome.held_out else copies(outcome)
     return _COPIES[outcome]

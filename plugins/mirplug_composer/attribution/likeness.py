@@ -18,6 +18,7 @@ CONTAINED = 0.8
 _SKETCH = 256  # phrases kept of each score
 _FEWEST_COMPARED = 16  # of a part's phrases; fewer could be stock figures
 _NEIGHBOURS = 4
+_SOURCES = 16  # of one score; a smaller part of it would have too few phrases in its sketch
 _UNDERCOUNT = 4  # how far the links between neighbours may fall short of the phrases shared
 
 _NO_PHRASE = np.iinfo(np.uint32).max
@@ -79,7 +80,7 @@ def padded(score: tuple[Sketch, Sketch]) -> Sketch:
 
 
 def sources(asked: Sketch, known: Sketch) -> Iterator[Twins]:
-    """Pair each asked score with the known one, if any, that is the same piece. Both are padded."""
+    """Pair each asked score with the known ones that are the same music. Both are padded."""
     phrases = np.unique(asked)
     places = np.searchsorted(phrases, known).clip(max=len(phrases) - 1)
     found = (phrases[places] == known) & (known != _NO_PHRASE)
@@ -92,13 +93,9 @@ def sources(asked: Sketch, known: Sketch) -> Iterator[Twins]:
         others, shared = np.unique(links, return_counts=True)
         own = _unpadded(score)
         enough = shared >= min(CONTAINED * _FEWEST_COMPARED, NEAR_DUPLICATE * min(map(len, own)))
-        likeliest = others[enough][np.argsort(-shared[enough], kind="stable")[:_NEIGHBOURS]]
-        pairs = [
-            Twins(row, other, max(map(_shared, own, _unpadded(known[other]))))
-            for other in likeliest.tolist()
-        ]
-        if pairs := [pair for pair in pairs if pair.shared >= NEAR_DUPLICATE]:
-            yield max(pairs, key=lambda pair: pair.shared)
+        for other in others[enough][np.argsort(-shared[enough], kind="stable")[:_SOURCES]].tolist():
+            if (share := max(map(_shared, own, _unpadded(known[other])))) >= NEAR_DUPLICATE:
+                yield Twins(row, other, share)
 
 
 def _unpadded(score: Sketch) -> list[Sketch]:

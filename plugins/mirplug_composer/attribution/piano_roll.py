@@ -83,8 +83,9 @@ def _draw_weights(drawing: Drawing, panel: _Panel, explanation: Explanation) -> 
     panel = replace(panel, low=low - margin, high=high + margin)
     edges, zero = panel.x(np.arange(len(weights) + 1)), float(panel.y(0))
     bars = np.column_stack([edges[:-1], panel.y(weights), edges[1:], np.full(len(weights), zero)])
-    drawing.boxes(bars[weights > 0].tolist(), _TARGET)
-    drawing.boxes(bars[weights < 0].tolist(), _RIVAL)
+    for side, colour in ((weights > 0, _TARGET), (weights < 0, _RIVAL)):
+        # The outline keeps the bars of a very long score in sight.
+        drawing.boxes(bars[side].tolist(), colour, style=f"stroke: {colour}; stroke-width: 0.3")
     drawing.lines([(panel.left, zero, panel.right, zero)], _AXIS, style=_THIN)
     step = _round_step((panel.high - panel.low) / 5)
     ticks = step * np.arange(np.ceil(panel.low / step), panel.high // step + 1)

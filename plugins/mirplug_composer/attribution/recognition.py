@@ -1,9 +1,6 @@
 """Predicted scores that the model may recognise from training, rather than judge by style."""
 
-from collections.abc import Mapping
-
 from mirplug import Grid, Outcome, Section, Text
-from mirplug_composer.attribution.evidence import SimilarScore
 from mirplug_composer.attribution.likeness import sources
 from mirplug_composer.attribution.names import name_key
 from mirplug_composer.attribution.phrasing import file_names, first_rows
@@ -12,31 +9,33 @@ SAME_PIECE = 0.75
 """The similarity from which a training score is usually another edition of the same music."""
 _NAMED = 10
 
+Copies = dict[int, list[int]]
+"""By row of an outcome, positions among the model's training scores."""
 
-def copies(outcome: Outcome) -> dict[int, SimilarScore]:
-    """Return, by row, the training score with the same phrases, or else the same patterns."""
-    model = outcome.model
-    found = {
-        row: SimilarScore.of(model, twin, similarity)
-        for row, (twin, similarity) in enumerate(model.nearest(outcome.analyses))
-        if similarity >= SAME_PIECE
-    }
+
+def copies(outcome: Outcome) -> Copies:
+    """Find the training scores with the same phrases, or else the one with the same patterns."""
+    model, by_phrases = outcome.model, Copies()
     if outcome.sketches is not None and model.item_sketches is not None:
-        pairs = sources(outcome.sketches, model.item_sketches[model.training_items])
-        found |= {row: SimilarScore.of(model, twin, shared) for row, twin, shared in pairs}
-    return dict(sorted(found.items()))
+        for row, twin, _ in sources(outcome.sketches, model.item_sketches[model.training_items]):
+            by_phrases.setdefault(row, []).append(twin)
+    nearest = enumerate(model.nearest(outcome.analyses))
+    by_patterns = {row: [twin] for row, (twin, similarity) in nearest if similarity >= SAME_PIECE}
+    return {row: sorted(twins) for row, twins in sorted((by_patterns | by_phrases).items())}
 
 
-def copies_warning(outcome: Outcome, found: Mapping[int, SimilarScore]) -> list[Section]:
+def copies_warning(outcome: Outcome, found: Copies) -> list[Section]:
     if not found:
         return []
-    names, twins = file_names(outcome["path"].tolist()), [twin.name for twin in found.values()]
+    model, names = outcome.model, file_names(outcome["path"].tolist())
+    pairs = [(row, twin) for row, twins in found.items() for twin in twins]
+    twin_names = file_names([str(model.training_names[twin]) for _, twin in pairs])
     rows = [
-        [names[row], f"{name} ({twin.label})"]
-        for (row, twin), name in zip(found.items(), file_names(twins), strict=True)
+        [names[row], f"{name} ({model.training_labels[twin]})"]
+        for (row, twin), name in zip(pairs, twin_names, strict=True)
     ]
     text = (
-        "Each of these is so like one training score that it may be the same music, whole or "
+        "Each of these is so like a training score that it may be the same music, whole or "
         "in part. If it is, the odds only repeat that score's label: train again without it."
     )
     grid = first_rows(Grid(["Score", "In training"], rows), _NAMED)
