@@ -1,6 +1,9 @@
 from dataclasses import replace
 
+import numpy as np
+
 import mirplug
+from mirplug_composer.patterns.absence import absence, usual_absence
 from mirplug_composer.patterns.ridge import KernelRidge
 from tests.patterns.music import samples_of, training_of
 
@@ -25,3 +28,8 @@ def test_a_single_part_is_flagged_unless_training_has_such_scores(shared):
     assert flags(parts, taught) == {1}
     assert flags(asked, taught) == {0}
     assert flags(parts[1:], [parts[0], *taught[1:]]) == {0}
+
+
+def test_a_few_single_parts_in_a_large_corpus_do_not_excuse_another():
+    shares = np.array([0] * 98 + [0.2] * 2)
+    assert (absence(shares, usual_absence(shares)) > 1).tolist() == [False] * 98 + [True] * 2

@@ -17,7 +17,7 @@ from mirplug import (
     Transform,
     softmax,
 )
-from mirplug_composer.patterns.absence import usual_absence, with_absence
+from mirplug_composer.patterns.absence import absence, absent_shares, usual_absence
 from mirplug_composer.patterns.calibration import calibrated, outnumbering, with_another_work
 from mirplug_composer.patterns.coverage import Coverage, richness, stocks, summed
 from mirplug_composer.patterns.design import Design
@@ -83,10 +83,16 @@ class KernelRidge(Classifier):
             "sharpness": sharpness,
             "offsets": offsets,
             "handicaps": handicaps(remote, held_out[judged], labels[judged]),
-            "familiarity": signs.limits(labels, judged, self.flagged),
-            "usual_absence": usual_absence(samples),
+            "familiarity": self._limits(signs, absent_shares(samples), labels, judged),
             "profiles": profiles,
         }
+
+    def _limits(self, signs: Signs, absent: Floats, labels: Ints, judged: Ints) -> State:
+        """Set the flag. Scores that lack whole families use up part of the share it may take."""
+        usual = usual_absence(absent)
+        lacking = absence(absent, usual) > 1
+        left = max(self.flagged - float(lacking.mean()), self.flagged / 2)
+        return {**signs.limits(labels, judged[~lacking[judged]], left), "absence": usual}
 
     def _regress(
         self, design: Design, training: Training, parts: list[Ints]
@@ -135,8 +141,9 @@ class KernelRidge(Classifier):
         probabilities[:, state["classes"]] = said
         coverage = _coverage(state, design, "whitening" in state["familiarity"])
         signs = Signs(outputs, coverage.of_new(rows), richness(rows), said.argmax(axis=1))
-        odd = signs.unfamiliarity(state["familiarity"])
-        odd = with_absence(odd, samples, state.get("usual_absence", 1))
+        limits = state["familiarity"]
+        lack = absence(absent_shares(samples), limits.get("absence", 1))
+        odd = np.maximum(signs.unfamiliarity(limits), lack)
         return Prediction(probabilities, {"unfamiliarity": odd, "unfamiliar": (odd > 1) * 1})
 
     def explain(self, state: State, sample: Samples, target: int, rival: int) -> Evidence:
