@@ -1,6 +1,6 @@
 """Near-duplicates: scores that share most of their melodies, in any key, note values or format."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -79,23 +79,31 @@ def padded(score: tuple[Sketch, Sketch]) -> Sketch:
     return rows
 
 
-def sources(asked: Sketch, known: Sketch) -> Iterator[Twins]:
-    """Pair each asked score with the known ones that are the same music. Both are padded."""
+def sources(asked: Sketch, known: Sketch) -> list[list[int]]:
+    """Return, for each asked score, the known ones that are the same music. Both are padded."""
     phrases = np.unique(asked)
     places = np.searchsorted(phrases, known).clip(max=len(phrases) - 1)
     found = (phrases[places] == known) & (known != _NO_PHRASE)
     order = np.argsort(known[found])
     hashes, owners = known[found][order], np.nonzero(found)[0][order]
-    for row, score in enumerate(asked):
-        starts, stops = (np.searchsorted(hashes, score.ravel(), side) for side in ("left", "right"))
-        counts = stops - starts
-        links = owners[np.repeat(stops - counts.cumsum(), counts) + np.arange(counts.sum())]
-        others, shared = np.unique(links, return_counts=True)
-        own = _unpadded(score)
-        enough = shared >= min(CONTAINED * _FEWEST_COMPARED, NEAR_DUPLICATE * min(map(len, own)))
-        for other in others[enough][np.argsort(-shared[enough], kind="stable")[:_SOURCES]].tolist():
-            if (share := max(map(_shared, own, _unpadded(known[other])))) >= NEAR_DUPLICATE:
-                yield Twins(row, other, share)
+    return [_sources_of(_unpadded(score), hashes, owners, known) for score in asked]
+
+
+def _sources_of(
+    score: list[Sketch], hashes: Sketch, owners: NDArray[np.intp], known: Sketch
+) -> list[int]:
+    """`hashes` are the known scores' phrases in order, and `owners` says whose each one is."""
+    phrases = np.concatenate(score)
+    stops = hashes.searchsorted(phrases, "right")
+    counts = stops - hashes.searchsorted(phrases)
+    links = owners[np.repeat(stops - counts.cumsum(), counts) + np.arange(counts.sum())]
+    others, shared = np.unique(links, return_counts=True)
+    enough = shared >= min(CONTAINED * _FEWEST_COMPARED, NEAR_DUPLICATE * min(map(len, score)))
+    return [
+        other
+        for other in others[enough][np.argsort(-shared[enough], kind="stable")[:_SOURCES]].tolist()
+        if max(map(_shared, score, _unpadded(known[other]))) >= NEAR_DUPLICATE
+    ]
 
 
 def _unpadded(score: Sketch) -> list[Sketch]:
@@ -104,9 +112,10 @@ def _unpadded(score: Sketch) -> list[Sketch]:
 
 def _shared(a: Sketch, b: Sketch) -> float:
     """Estimate how much two scores have in common from the lowest hashes of their union."""
-    union = np.union1d(a, b)[:_SKETCH]
-    in_a, in_b = np.isin(union, a), np.isin(union, b)
-    both, fewer = int((in_a & in_b).sum()), int(min(in_a.sum(), in_b.sum()))
+    merged = np.sort(np.concatenate([a, b]))  # np.union1d is several times slower
+    union = np.append(merged[:1], merged[1:][merged[1:] != merged[:-1]])[:_SKETCH]
+    in_a, in_b = (int(each.searchsorted(union.max(initial=0), "right")) for each in (a, b))
+    both, fewer = in_a + in_b - len(union), min(in_a, in_b)
     of_either = both / max(len(union), 1)
     is_part = of_either < NEAR_DUPLICATE and both >= CONTAINED * fewer and fewer >= _FEWEST_COMPARED
     return both / fewer if is_part else of_either

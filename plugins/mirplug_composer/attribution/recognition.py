@@ -1,6 +1,11 @@
 """Predicted scores that the model may recognise from training, rather than judge by style."""
 
-from mirplug import Grid, Outcome, Section, Text
+from functools import partial
+from itertools import chain
+
+import numpy as np
+
+from mirplug import Grid, Outcome, Section, Text, spread
 from mirplug_composer.attribution.likeness import sources
 from mirplug_composer.attribution.names import name_key
 from mirplug_composer.attribution.phrasing import file_names, first_rows
@@ -8,6 +13,7 @@ from mirplug_composer.attribution.phrasing import file_names, first_rows
 SAME_PIECE = 0.75
 """The similarity from which a training score is usually another edition of the same music."""
 _NAMED = 10
+_AT_ONCE = 256
 
 Copies = dict[int, list[int]]
 """By row of an outcome, positions among the model's training scores."""
@@ -17,8 +23,10 @@ def copies(outcome: Outcome) -> Copies:
     """Find the training scores with the same phrases, or else the one with the same patterns."""
     model, by_phrases = outcome.model, Copies()
     if outcome.sketches is not None and model.item_sketches is not None:
-        for row, twin, _ in sources(outcome.sketches, model.item_sketches[model.training_items]):
-            by_phrases.setdefault(row, []).append(twin)
+        job = partial(sources, known=model.item_sketches[model.training_items])
+        batches = np.array_split(outcome.sketches, len(outcome) // _AT_ONCE + 1)
+        found = chain(*spread(job, batches, "Looking for copies"))
+        by_phrases = {row: twins for row, twins in enumerate(found) if twins}
     nearest = enumerate(model.nearest(outcome.analyses))
     by_patterns = {row: [twin] for row, (twin, similarity) in nearest if similarity >= SAME_PIECE}
     return {row: sorted(twins) for row, twins in sorted((by_patterns | by_phrases).items())}
