@@ -17,7 +17,7 @@ from mirplug.files.folders import entries
 from mirplug.files.sheets import column_key
 from mirplug.interfaces.task import Columns
 from mirplug.recipe.recipe import Recipe
-from mirplug.recipe.selection import Facts, admits, refuse_typos
+from mirplug.recipe.selection import Facts, admitted, refuse_typos
 from mirplug.types.items import Item
 from mirplug.work.workspace import Workspace
 
@@ -119,19 +119,19 @@ def survey_data(recipe: Recipe, workspace: Workspace) -> tuple[Survey, Survey]:
     workspace.start_workers(__name__)
     items = collection_of(recipe, data_of(recipe, workspace))
     train_on, predict_on = recipe.train_on or {}, recipe.predict_on or []
-    wanted = [
-        admits(train_on, item.columns, so_far=True) or admits(predict_on, item.columns, so_far=True)
-        for item in items
-    ]
+    columns = [item.columns for item in items]
+    wanted = np.logical_or(
+        admitted(train_on, columns, so_far=True), admitted(predict_on, columns, so_far=True)
+    )
     found = survey(
         recipe, [item for item, keep in zip(items, wanted, strict=True) if keep], workspace
     )
     facts = [item.facts for item in found.items]
     for setting, selection in (("train_on", train_on), ("predict_on", predict_on)):
-        refuse_typos(selection, setting, [*facts, *(item.columns for item in items)])
-    queried = [admits(predict_on, row) for row in facts]
+        refuse_typos(selection, setting, [*facts, *columns])
+    queried = admitted(predict_on, facts)
     trained = [
-        admits(train_on, row) and not asked for row, asked in zip(facts, queried, strict=True)
+        kept and not asked for kept, asked in zip(admitted(train_on, facts), queried, strict=True)
     ]
     if not any(trained):
         raise InputError("train_on and predict_on leave no row to train on.")

@@ -13,15 +13,20 @@ Selection = dict[str, Any] | list[dict[str, Any]]
 Facts = Mapping[str, str]
 
 
-def admits(selection: Selection, facts: Facts, *, so_far: bool = False) -> bool:
-    """With `so_far`, a key that is not among the facts may yet turn up as a record."""
-    return any(
-        all(
-            (so_far and key not in facts) or _readings(facts.get(key)) & {*map(_normal, values)}
+def admitted(selection: Selection, rows: Iterable[Facts], *, so_far: bool = False) -> list[bool]:
+    """With `so_far`, a key that is not among a row's facts may yet turn up as a record."""
+    clauses = [
+        {key: {*map(_normal, values)} for key, values in clause.items()}
+        for clause in _clauses(selection)
+    ]
+
+    def meets(facts: Facts, clause: Mapping[str, set[str]]) -> bool:
+        return all(
+            (so_far and key not in facts) or _readings(facts.get(key)) & values
             for key, values in clause.items()
         )
-        for clause in _clauses(selection)
-    )
+
+    return [any(meets(facts, clause) for clause in clauses) for facts in rows]
 
 
 def refuse_typos(selection: Selection, setting: str, rows: Iterable[Facts]) -> None:
