@@ -104,7 +104,7 @@ class KernelRidge(Classifier):
         held = np.array([np.bincount(training.labels[part], minlength=count) for part in parts])
         sizes = held.sum(axis=0)
         weights, stock = np.zeros((2, len(is_pattern), count), np.float32)
-        sums, squares = np.zeros((count, len(is_pattern)), np.float32), np.zeros(len(is_pattern))
+        sums = np.zeros((count, len(is_pattern)), np.float32)
         intercepts, optimism = np.zeros(count), np.zeros((sizes.sum(), count))
         for done, (part, say) in enumerate(zip(parts, held / sizes, strict=True), 1):
             rows = design.rows(part)
@@ -114,11 +114,10 @@ class KernelRidge(Classifier):
             optimism[part] = say * fit.optimism
             stock += stocks(rows, training.labels[part], count).toarray().T
             sums += summed(rows, training.labels[part], count).toarray()
-            squares += rows.power(2).sum(axis=0)
             training.progress(done / len(parts))
         seen_at_once = (held**2).sum(axis=0) / sizes
         means = sums.sum(axis=0) / sizes.sum()
-        variances = squares / sizes.sum() - means**2
+        variances = stock.sum(axis=1) / sizes.sum() - means**2
         profiled = np.sort(np.argsort(-variances, kind="stable")[:_PROFILE_COLUMNS])
         state = {
             "design": design.state,
