@@ -41,8 +41,8 @@ class Outcome:
     identity: Columns
     """What `Task.identify` said of each sample."""
     prediction: Prediction
-    sketches: NDArray[Any] | None = None
-    """What `Task.sketch` made of each new input."""
+    sketches: NDArray[Any]
+    """What `Task.sketch` made of each item, in the order of `analyses`."""
     held_out: HeldOut | None = None
     """None for new inputs, and for a run that only fits (which has no samples here)."""
     metrics: dict[str, Any] = field(default_factory=dict)

@@ -109,6 +109,7 @@ def _conclude(
 ) -> Outcome:
     *folds, final = results
     found, labelled = experiment.survey, experiment.labels >= 0
+    sketches = found.sketches
     dataset = None if experiment.recipe.data else experiment.recipe.dataset
     model = Model(
         recipe=replace(experiment.recipe, dataset=dataset, versions=_versions()),
@@ -116,7 +117,7 @@ def _conclude(
         state=final["state"] if query.items else Awaited(lambda: final["state"]),
         item_names=np.array([analysis.item.name for analysis in found.analyses]),
         item_groups=[analysis.item.group or "" for analysis in found.analyses],
-        item_sketches=found.sketches,
+        item_sketches=sketches,
         training_items=experiment.items[labelled],
         training_classes=experiment.labels[labelled],
         notice=f"{dataset.notice if dataset else ''} {_lone_classes(experiment)}".strip(),
@@ -133,6 +134,7 @@ def _conclude(
         analyses=found.analyses,
         index={name: column[rows] for name, column in found.index.items()},
         identity={name: column[rows] for name, column in found.identity.items()},
+        sketches=sketches,
         prediction=Prediction.join(parts, len(model.classes)).take(order),
         notices=[*filter(None, [model.notice]), *found.notices, *_unlabelled(experiment)],
         queried=model.outcome_of(query) if query.items else None,

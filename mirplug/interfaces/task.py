@@ -88,7 +88,7 @@ class Task(Component):
     def sketch(self, analysis: Analysis) -> NDArray[Any]:
         """Return a small array, of one shape for all items, by which to know this one again.
 
-        A model keeps them as `item_sketches`, and an outcome of new inputs as `sketches`.
+        A model keeps them as `item_sketches`, and an outcome as `sketches`.
         """
         return np.zeros(0)
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mirplug import Score
+from mirplug_composer.patterns.texture import find, firsts
 
 PHRASE = 8
 """Melodic intervals in a phrase: enough that unrelated pieces share few."""
@@ -81,16 +82,14 @@ def padded(score: tuple[Sketch, Sketch]) -> Sketch:
 
 def sources(asked: Sketch, known: Sketch) -> list[list[int]]:
     """Return, for each asked score, the known ones that are the same music. Both are padded."""
-    phrases = np.unique(asked)
-    places = np.searchsorted(phrases, known).clip(max=len(phrases) - 1)
-    found = (phrases[places] == known) & (known != _NO_PHRASE)
+    found = (find(np.unique(asked), known) >= 0) & (known != _NO_PHRASE)
     order = np.argsort(known[found])
     hashes, owners = known[found][order], np.nonzero(found)[0][order]
-    return [_sources_of(_unpadded(score), hashes, owners, known) for score in asked]
+    return [_sources_of(unpadded(score), hashes, owners, known) for score in asked]
 
 
 def _sources_of(
-    score: list[Sketch], hashes: Sketch, owners: NDArray[np.intp], known: Sketch
+    score: tuple[Sketch, Sketch], hashes: Sketch, owners: NDArray[np.intp], known: Sketch
 ) -> list[int]:
     """`hashes` are the known scores' phrases in order, and `owners` says whose each one is."""
     phrases = np.concatenate(score)
@@ -102,18 +101,19 @@ def _sources_of(
     return [
         other
         for other in others[enough][np.argsort(-shared[enough], kind="stable")[:_SOURCES]].tolist()
-        if max(map(_shared, score, _unpadded(known[other]))) >= NEAR_DUPLICATE
+        if max(map(_shared, score, unpadded(known[other]))) >= NEAR_DUPLICATE
     ]
 
 
-def _unpadded(score: Sketch) -> list[Sketch]:
-    return [row[row != _NO_PHRASE] for row in score]
+def unpadded(score: Sketch) -> tuple[Sketch, Sketch]:
+    by_voice, as_one = (row[row != _NO_PHRASE] for row in score)
+    return by_voice, as_one
 
 
 def _shared(a: Sketch, b: Sketch) -> float:
     """Estimate how much two scores have in common from the lowest hashes of their union."""
     merged = np.sort(np.concatenate([a, b]))  # np.union1d is several times slower
-    union = np.append(merged[:1], merged[1:][merged[1:] != merged[:-1]])[:_SKETCH]
+    union = merged[firsts(merged)][:_SKETCH]
     in_a, in_b = (int(each.searchsorted(union.max(initial=0), "right")) for each in (a, b))
     both, fewer = in_a + in_b - len(union), min(in_a, in_b)
     of_either = both / max(len(union), 1)

@@ -22,7 +22,7 @@ Copies = dict[int, list[int]]
 def copies(outcome: Outcome) -> Copies:
     """Find the training scores with the same phrases, or else the one with the same patterns."""
     model, by_phrases = outcome.model, Copies()
-    if outcome.sketches is not None and model.item_sketches is not None:
+    if model.item_sketches is not None:
         job = partial(sources, known=model.item_sketches[model.training_items])
         batches = np.array_split(outcome.sketches, len(outcome) // _AT_ONCE + 1)
         found = chain(*spread(job, batches, "Looking for copies"))

@@ -40,12 +40,9 @@ def verdicts(outcome: Outcome) -> list[Verdict]:
     works: dict[tuple[object, ...], list[int]] = defaultdict(list)
     for row, work in enumerate(named):
         works[work.key, labels[row]].append(row)
-    flagged, weights = (
-        unfamiliar_rows(outcome),
-        votes([[analyses[r] for r in rows] for rows in works.values()]),
-    )
-    judged = []
-    for rows, says in zip(works.values(), weights, strict=True):
+    flagged, judged = unfamiliar_rows(outcome), []
+    for rows in works.values():
+        says = votes(outcome.sketches[outcome.index["item"][rows]])
         odds, label = ranked(outcome, pool(outcome.probabilities[rows], says)), labels[rows[0]]
         verdict = Verdict(
             work=named[rows[0]].title,

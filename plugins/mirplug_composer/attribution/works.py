@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from mirplug import Analysis, Item, Workspace, spread
-from mirplug_composer.attribution.likeness import Sketch, Twins, near_duplicates, sketches
+from mirplug import Analysis, Item, Workspace
+from mirplug_composer.attribution.likeness import Sketch, Twins, near_duplicates, sketches, unpadded
 from mirplug_composer.attribution.manifests import LISTED_IN
 from mirplug_composer.attribution.names import name_key
 from mirplug_composer.attribution.parents import Work, parent_work
@@ -84,15 +84,11 @@ def join_works(
     return [items[first].group or items[first].name for first in _first_linked(links, len(items))]
 
 
-def votes(works: Sequence[Sequence[Analysis]]) -> list[NDArray[np.float64]]:
-    """Return each score's say in its work's verdict. Near-duplicates share one."""
-    compared = [work for work in works if work[2:]]  # two have equal says either way
-    found = iter(spread(_votes, compared, "Comparing movements"))
-    return [next(found) if work[2:] else np.ones(len(work)) for work in works]
-
-
-def _votes(movements: Sequence[Analysis]) -> NDArray[np.float64]:
-    twins = near_duplicates([sketches(score_of(analysis)) for analysis in movements])
+def votes(movements: Sketch) -> NDArray[np.float64]:
+    """Return each movement's say in a verdict, from padded sketches. Near-duplicates share one."""
+    if len(movements) <= 2:  # two have equal says either way
+        return np.ones(len(movements))
+    twins = near_duplicates([*map(unpadded, movements)])
     firsts = _first_linked([(a, b) for a, b, _ in twins], len(movements))
     return 1 / np.bincount(firsts)[firsts]
 

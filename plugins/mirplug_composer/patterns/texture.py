@@ -22,7 +22,7 @@ def ticks(quarters: NDArray[np.float64]) -> Ints:
     return np.rint(quarters * TICKS).astype(np.int64)
 
 
-def find(ascending: Ints, wanted: Ints) -> Ints:
+def find(ascending: NDArray[np.integer], wanted: NDArray[np.integer]) -> Ints:
     """Return the position of each wanted number, or -1."""
     if not len(ascending):
         return np.full(len(wanted), -1)
@@ -30,7 +30,7 @@ def find(ascending: Ints, wanted: Ints) -> Ints:
     return np.where(ascending[places] == wanted, places, -1)
 
 
-def firsts(ascending: Ints) -> NDArray[np.bool_]:
+def firsts(ascending: NDArray[np.integer]) -> NDArray[np.bool_]:
     """Mark the first of each run of equal numbers."""
     marks = np.ones(len(ascending), bool)
     marks[1:] = ascending[1:] != ascending[:-1]
